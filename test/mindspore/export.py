@@ -22,10 +22,11 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import judge  # First, as it sets MindSpore's log level.
 import mindspore as ms
 import numpy as np
 from mindspore.train import mind_ir_pb2
+
+import judge
 from networks import NETWORKS, Network
 
 MODELS = Path(__file__).resolve().parent.parent / "models"
@@ -42,6 +43,12 @@ def export_model(network: Network) -> tuple[bytes, dict[str, np.ndarray]]:
     return Path("model.mindir").read_bytes(), judge.weights_of(cell)
 
 
+def build_original(network: Network) -> ms.nn.Cell:
+    if network.eager:
+        ms.set_context(mode=ms.PYNATIVE_MODE)
+    return network.build()
+
+
 def count_partials(data: bytes) -> int:
     model = mind_ir_pb2.ModelProto.FromString(data)
     callees = {f"REF::{entry.name}" for entry in model.primitives if entry.op_type == "Partial"}
@@ -55,7 +62,7 @@ def export(network: Network, directory: Path) -> dict[str, Any]:
     for local in Path(__file__).resolve().parent, Path(ms.__file__).parent:
         if bytes(local) in data:
             raise judge.Failure(f"the export holds the path {local}")
-    original = judge.run_cell(network.build, network.cases)
+    original = judge.run_cell(lambda: build_original(network), network.cases)
     if original.error is not None:
         raise judge.Failure(original.error)
     assigned = [
@@ -85,7 +92,7 @@ def export(network: Network, directory: Path) -> dict[str, Any]:
                 "printed": result.printed,
             }
         )
-    problem = judge.difference(judge.run(model, network.cases, timeout=20), original.results)
+    problem = judge.difference(judge.run(model, network.cases, timeout=10), original.results)
     return {
         "model": model.name,
         "partials": count_partials(data),

@@ -105,7 +105,7 @@ class SharedBlock(nn.Cell):
         return ops.tanh(self.dense(x)) + x
 
 
-@network("lazy_inline", (noise(1, 2, 4),), (noise(2, 2, 4),))
+@network("lazy_inline", (noise(1, 2, 4),), (noise(2, 2, 4),), eager=True)
 class LazyInline(nn.Cell):
     """Three blocks with their own weights share one graph."""
 
@@ -118,7 +118,7 @@ class LazyInline(nn.Cell):
         return self.blocks(x)
 
 
-@network("lazy_inline_branch", (f32(1), noise(1, 2, 4)), (f32(-1), noise(1, 2, 4)))
+@network("lazy_inline_branch", (f32(1), noise(1, 2, 4)), (f32(-1), noise(1, 2, 4)), eager=True)
 class LazyInlineBranch(nn.Cell):
     def __init__(self) -> None:
         super().__init__()

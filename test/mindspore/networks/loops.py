@@ -93,7 +93,10 @@ class BreakContinue(nn.Cell):
 
 @network("scalar_counter", (f32(3), X), (f32(0), X), (f32(50), X))
 class ScalarCounter(nn.Cell):
-    """The loop carries a Python integer, which is a constant at the first call."""
+    """The loop carries a Python integer, which is a constant at the first call.
+
+    On reloading, MindSpore takes that constant for the multiplier at the end.
+    """
 
     def construct(self, limit: Tensor, x: Tensor) -> Tensor:
         i = 0
@@ -103,14 +106,28 @@ class ScalarCounter(nn.Cell):
         return x * i
 
 
+def factorial(n: Tensor) -> Tensor:
+    if n <= 1:
+        return n * 0 + 1
+    return n * factorial(n - 1)
+
+
+@network("recursion", *[(i32(n),) for n in (0, 2, 6)])
+class Recursion(nn.Cell):
+    def construct(self, n: Tensor) -> Tensor:
+        return factorial(n)
+
+
 def fibonacci(n: Tensor) -> Tensor:
     if n < 2:
         return n
     return fibonacci(n - 1) + fibonacci(n - 2)
 
 
-@network("recursion", *[(i32(n),) for n in (0, 1, 7)])
-class Recursion(nn.Cell):
+@network("double_recursion", *[(i32(n),) for n in (0, 1, 7)], eager=True)
+class DoubleRecursion(nn.Cell):
+    """Two recursive calls with no order between them, which hang MindSpore's graph run time."""
+
     def construct(self, n: Tensor) -> Tensor:
         return fibonacci(n)
 

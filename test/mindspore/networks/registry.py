@@ -1,4 +1,4 @@
-"""The list of networks, and helpers that make their inputs and weights."""
+"""The list of networks, and functions that make their inputs and weights."""
 
 import zlib
 from collections.abc import Callable, Sequence
@@ -21,6 +21,8 @@ class Network:
     # The input shapes to export with, None for an unknown dimension. Default: the first case's.
     shapes: Sequence[Sequence[int | None]] | None
     deterministic: bool
+    # Take the expected results from PyNative mode, as graph mode cannot run the original on a CPU.
+    eager: bool
 
 
 NETWORKS: dict[str, Network] = {}
@@ -31,13 +33,14 @@ def network(
     *cases: Case,
     shapes: Sequence[Sequence[int | None]] | None = None,
     deterministic: bool = True,
+    eager: bool = False,
 ) -> Callable[[Constructor], Constructor]:
     """Registers the decorated cell class, or function that returns a cell."""
 
     def register(build: Constructor) -> Constructor:
         if name in NETWORKS:
             raise ValueError(f"two networks are called {name}")
-        NETWORKS[name] = Network(name, build, cases, shapes, deterministic)
+        NETWORKS[name] = Network(name, build, cases, shapes, deterministic, eager)
         return build
 
     return register

@@ -31,7 +31,13 @@ class DynamicBranch(nn.Cell):
         return ops.concat((x, -x))
 
 
-@network("dynamic_loop", (i32(0), f32([1, 2])), (i32(2), f32([1, 2, 3])), shapes=[(), (None,)])
+@network(
+    "dynamic_loop",
+    (i32(0), f32([1, 2])),
+    (i32(2), f32([1, 2, 3])),
+    shapes=[(), (None,)],
+    eager=True,
+)
 class DynamicLoop(nn.Cell):
     """The carried value grows on each trip."""
 
