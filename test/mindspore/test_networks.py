@@ -1,0 +1,44 @@
+"""Each exported network gives its stored results in MindSpore, before and after anf-opt.
+
+The random networks are compared like the rest: their operators are seeded, and each case runs in
+a new process, so the draws repeat.
+"""
+
+import pytest
+
+import judge
+
+PIPELINES = [[], ["--inline-partials"], ["--inline-partials", "--dce"]]
+
+# Spent in full on each file that is known to hang.
+SHORT_TIMEOUT_SECONDS = 5
+
+
+def run_export(run_model, export, path):
+    timeout = judge.TIMEOUT_SECONDS if export.reloads is True else SHORT_TIMEOUT_SECONDS
+    return run_model(path, export.cases, timeout)
+
+
+def test_unmodified(export, run_model):
+    problem = judge.difference(run_export(run_model, export, export.path), export.expected)
+    if export.reloads is True:
+        assert problem is None
+    else:
+        assert problem is not None, f"MindSpore now runs this export; it was: {export.reloads}"
+
+
+@pytest.mark.parametrize("flags", PIPELINES, ids=lambda flags: ",".join(flags) or "no-passes")
+def test_optimized(export, flags, anf_opt, run_model):
+    before = run_export(run_model, export, export.path)
+    after = run_export(run_model, export, anf_opt(export.path, flags))
+    problem = judge.difference(after, export.expected)
+    if export.reloads is not True and problem is not None:
+        # A pass may happen to cure the export. If not, it must be no worse than it was.
+        finished = judge.Outcome(after.results[: len(before.results)])
+        assert len(finished.results) == len(before.results), after.error
+        assert judge.difference(finished, before.results) is None
+        pytest.xfail(f"MindSpore cannot run the unmodified export either: {export.reloads}")
+    assert problem is None
+    if export.reloads is True:
+        # The manifest lists only the weights that change. The others must not.
+        assert judge.difference(after, before.results) is None
