@@ -1,0 +1,25 @@
+// What the command-line tools have in common.
+#ifndef ANF_FILE_TOOL_H
+#define ANF_FILE_TOOL_H
+
+#include "anf/IR/LLVM.h"
+
+#include "llvm/Support/CommandLine.h"
+
+namespace anf {
+
+/// The category of the options that `--help` shows.
+llvm::cl::OptionCategory &toolOptions();
+
+/// Installs the signal handlers that remove unfinished output, and parses the command line. It
+/// answers `--help` and `--version` itself. Returns false after reporting a mistake.
+bool parseCommandLine(int argc, const char *const *argv, StringRef overview);
+
+/// Prints `tool: error: message` to standard error, and returns `exitCode`.
+int reportError(Error error, int exitCode = 1);
+void reportWarning(const Twine &message);
+void reportNote(const Twine &message);
+
+} // namespace anf
+
+#endif // ANF_FILE_TOOL_H

@@ -1,0 +1,18 @@
+// Reads MindIR, in every dialect from MindSpore 1.1 on.
+#ifndef ANF_MINDIR_READER_H
+#define ANF_MINDIR_READER_H
+
+#include "anf/IR/Module.h"
+
+#include "llvm/Support/MemoryBuffer.h"
+
+namespace anf {
+
+/// Names, attributes and weights stay views of `buffer`, which the module keeps. External data
+/// is looked for beside the file that the buffer is named after. Errors name that file. The
+/// result is not verified.
+Expected<std::unique_ptr<Module>> readMindIR(std::unique_ptr<llvm::MemoryBuffer> buffer);
+
+} // namespace anf
+
+#endif // ANF_MINDIR_READER_H

@@ -1,0 +1,26 @@
+// Writes MindIR, in the dialect that the module was read in.
+#ifndef ANF_MINDIR_WRITER_H
+#define ANF_MINDIR_WRITER_H
+
+#include "anf/IR/Module.h"
+
+namespace anf {
+
+/// Where the data of External weights goes.
+struct ExternalDataSink {
+  /// The path to record in the model, relative to the model's folder.
+  std::string location;
+  raw_ostream &stream;
+};
+
+/// Writes a valid module. Without a sink, External weights are written into the model itself. A
+/// model past protobuf's limit of 2 GiB is refused before anything is written.
+Error writeMindIR(const Module &module, raw_ostream &stream,
+                  const ExternalDataSink *externalData = nullptr);
+
+/// A copy of a valid module, with the same names. Weights share their data.
+std::unique_ptr<Module> copyModule(const Module &module);
+
+} // namespace anf
+
+#endif // ANF_MINDIR_WRITER_H

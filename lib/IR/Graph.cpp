@@ -1,0 +1,129 @@
+#include "anf/IR/Module.h"
+
+#include "llvm/ADT/DenseMap.h"
+
+namespace anf {
+
+Graph::Graph(Module &module, uint32_t graphId)
+    : Value(Kind::Graph, module, nullptr), GraphId(graphId) {
+  Output.Holder = this;
+}
+
+bool Graph::isMain() const { return this == &module().main(); }
+
+void Graph::reserveParameters(size_t count) {
+  if (count <= ParameterCapacity)
+    return;
+  ParameterCapacity = static_cast<uint32_t>(std::max<size_t>(4, 2 * count));
+  auto *grown = static_cast<Parameter **>(module().allocate(ParameterCapacity * sizeof(void *)));
+  std::copy_n(Parameters, NumParameters, grown);
+  Parameters = grown;
+}
+
+Parameter *Graph::addParameter(const Type &type, StringRef nameHint) {
+  reserveParameters(NumParameters + 1);
+  auto *parameter = new (module().allocate(sizeof(Parameter))) Parameter(module(), *this);
+  parameter->Index = NumParameters;
+  Parameters[NumParameters++] = parameter;
+  if (type.isKnown())
+    parameter->setType(type);
+  if (!nameHint.empty())
+    parameter->setName(nameHint);
+  return parameter;
+}
+
+void Graph::setParameters(ArrayRef<Parameter *> parameters) {
+  SmallVector<Parameter *> kept(parameters.begin(), parameters.end());
+  for (Parameter *parameter : this->parameters())
+    parameter->Erased = true;
+  NumParameters = 0;
+  for (Parameter *parameter : kept) {
+    assert(parameter->graph() == this && parameter->Erased && "not a parameter, or given twice");
+    parameter->Erased = false;
+    parameter->Index = NumParameters;
+    Parameters[NumParameters++] = parameter;
+  }
+  ++module().Revision;
+}
+
+CNode *Graph::createNode(Value *callee, ArrayRef<Value *> args, CNode *before) {
+  assert((!before || before->graph() == this) && "the position is in another graph");
+  Module &owner = module();
+  // The operands follow the node, so that one cache line leads to the next.
+  void *memory = owner.allocate(sizeof(CNode) + (args.size() + 1) * sizeof(Use));
+  auto *node = new (memory) CNode(owner, *this);
+  node->linkOperands(reinterpret_cast<Use *>(node + 1), callee, args);
+  Nodes.insert(before ? before->getIterator() : Nodes.end(), *node);
+  ++NumNodes;
+  ++owner.NumNodes;
+  return node;
+}
+
+CNode *Graph::sortNodes() {
+  enum class State : uint8_t { Unseen, Open, Placed };
+  llvm::DenseMap<const CNode *, State> states(NumNodes);
+  std::vector<CNode *> order;
+  SmallVector<std::pair<CNode *, unsigned>> stack;
+  for (CNode &root : Nodes) {
+    if (states.try_emplace(&root, State::Open).second)
+      stack.emplace_back(&root, 0);
+    while (!stack.empty()) {
+      auto &[node, next] = stack.back();
+      if (next == node->numOperands()) {
+        states[node] = State::Placed;
+        order.push_back(node);
+        stack.pop_back();
+        continue;
+      }
+      auto *operand = dyn_cast_or_null<CNode>(node->operands()[next++]);
+      if (!operand || operand->graph() != this)
+        continue;
+      auto [entry, isNew] = states.try_emplace(operand, State::Open);
+      if (isNew)
+        stack.emplace_back(operand, 0);
+      else if (entry->second == State::Open)
+        return operand;
+    }
+  }
+  Nodes.clear();
+  for (CNode *node : order)
+    Nodes.push_back(*node);
+  return nullptr;
+}
+
+void Graph::setResultType(const Type &type) {
+  ResultType = module().record(type);
+  ++module().Revision;
+}
+
+void Graph::setAttributes(AttributeList attributes) {
+  Attributes = attributes;
+  ++module().Revision;
+}
+
+void Graph::setAttribute(StringRef name, Literal value) {
+  setAttributes(module().attributes(Attributes.with(name, std::move(value))));
+}
+
+void Graph::dropOperands() {
+  forEachUse([](Use &use) { use.unlink(); });
+  ++module().Revision;
+}
+
+void Graph::erase() {
+  assert(!isErased() && !isMain() && "the graph is the main one, or already erased");
+  dropOperands();
+  assert(!hasUses() && "the graph is still used");
+  for (CNode &node : Nodes) {
+    assert(!node.hasUses() && "a node is still captured");
+    node.Erased = true;
+  }
+  setParameters({});
+  Nodes.clear();
+  module().NumNodes -= std::exchange(NumNodes, 0);
+  module().Graphs.remove(*this);
+  --module().NumGraphs;
+  Erased = true;
+}
+
+} // namespace anf

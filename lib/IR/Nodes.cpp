@@ -1,0 +1,119 @@
+#include "anf/IR/Escape.h"
+#include "anf/IR/Module.h"
+
+namespace anf {
+
+StringRef Weight::key() const {
+  size_t colon = name().find(':');
+  return colon == StringRef::npos ? name() : name().drop_front(colon + 1);
+}
+
+Expected<Tensor> Weight::data() const {
+  auto unreadable = [&](const char *cause) {
+    return makeError("weight " + quote(key()) + " " + cause);
+  };
+  if (Defined.storage == Storage::Map)
+    return unreadable("is a map, not a tensor");
+  if (Defined.storage == Storage::Absent)
+    return unreadable("has no data");
+  if (Defined.compression.value_or(0) != 0)
+    return unreadable("is compressed");
+  if (module().info().littleEndian == false)
+    return unreadable("is stored big-endian");
+  return Defined.data;
+}
+
+void Weight::setData(Tensor data) {
+  Definition definition = Defined;
+  definition.data = std::move(data);
+  if (definition.storage != Storage::External)
+    definition.storage = Storage::Inline;
+  if (definition.compression)
+    definition.compression = 0;
+  setDefinition(std::move(definition));
+}
+
+void Weight::setDefinition(Definition definition) {
+  Defined = std::move(definition);
+  ++module().Revision;
+}
+
+void CNode::linkOperands(Use *storage, Value *callee, ArrayRef<Value *> args) {
+  Operands = storage;
+  NumOperands = static_cast<uint32_t>(args.size() + 1);
+  for (unsigned i = 0; i < NumOperands; ++i) {
+    Use *use = new (storage + i) Use;
+    use->Holder = this;
+    use->link(i == 0 ? callee : args[i - 1]);
+  }
+}
+
+void CNode::setOperands(Value *callee, ArrayRef<Value *> args) {
+  dropOperands();
+  size_t count = args.size() + 1;
+  void *storage = count <= NumOperands ? Operands : module().allocate(count * sizeof(Use));
+  linkOperands(static_cast<Use *>(storage), callee, args);
+}
+
+void CNode::dropOperands() {
+  ++module().Revision;
+  for (Use &use : operandUses())
+    use.unlink();
+}
+
+const Literal *CNode::attribute(StringRef name) const {
+  if (const Literal *own = Notes ? Notes->attributes.find(name) : nullptr)
+    return own;
+  return primitive() ? primitive()->attributes().find(name) : nullptr;
+}
+
+void CNode::setAttribute(StringRef name, Literal value) {
+  assert(primitive() && "a call has no operator");
+  if (Notes && Notes->attributes.find(name)) {
+    NodeNotes notes = *Notes;
+    notes.attributes = module().attributes(notes.attributes.without(name));
+    Notes = module().save(notes);
+  }
+  Primitive::Definition definition = primitive()->definition();
+  definition.attributes = module().attributes(definition.attributes.with(name, std::move(value)));
+  setCallee(module().createPrimitive(definition));
+}
+
+void CNode::setScope(std::optional<StringRef> scope) {
+  // A null pointer means that there is no scope, so an empty one needs an address.
+  ScopeData = !scope ? nullptr : scope->empty() ? "" : scope->data();
+  ScopeSize = scope ? static_cast<uint32_t>(scope->size()) : 0;
+}
+
+CNode *CNode::next() const {
+  auto position = std::next(const_cast<CNode *>(this)->getIterator());
+  return position == graph()->Nodes.end() ? nullptr : &*position;
+}
+
+CNode *CNode::previous() const {
+  auto position = const_cast<CNode *>(this)->getIterator();
+  return position == graph()->Nodes.begin() ? nullptr : &*std::prev(position);
+}
+
+void CNode::moveTo(Graph &destination, CNode *before) {
+  assert((!before || before->graph() == &destination) && "the position is in another graph");
+  if (before == this)
+    return;
+  graph()->Nodes.remove(*this);
+  --graph()->NumNodes;
+  destination.Nodes.insert(before ? before->getIterator() : destination.Nodes.end(), *this);
+  ++destination.NumNodes;
+  Owner = &destination;
+  ++module().Revision;
+}
+
+void CNode::erase() {
+  assert(!isErased() && !hasUses() && "the node is still used, or already erased");
+  dropOperands();
+  graph()->Nodes.remove(*this);
+  --graph()->NumNodes;
+  --module().NumNodes;
+  Erased = true;
+}
+
+} // namespace anf

@@ -1,0 +1,83 @@
+// The forms that MindSpore loads but does not run, as tried on 2.10 (see docs/mindspore.md).
+#include "Problems.h"
+#include "anf/IR/Dominators.h"
+#include "anf/IR/Escape.h"
+#include "anf/IR/Verifier.h"
+#include "anf/IR/Views.h"
+
+namespace anf {
+
+static void checkOperator(CNode &node, Problems &problems) {
+  StringRef name = node.opName();
+  if (node.primitive()->placement() == Primitive::Placement::Python ||
+      stripSignaturePrefix(name) != name || name == "J")
+    problems.add(node, quote(name) + " is for MindSpore's front end to resolve");
+  else if (node.builtin() == Builtin::Call || name == "PartialFusion")
+    problems.add(node, quote(name) + " is a lowered form");
+  else if (name == "make_tuple" || name == "tuple_getitem" || name == "switch")
+    problems.add(node, quote(name) + " is a spelling that MindSpore no longer knows");
+
+  if (auto partial = PartialView::match(&node); partial && !isa<Graph>(partial->target()))
+    problems.add(node, "a Partial must name its graph directly");
+  if (auto layer = SwitchLayerView::match(&node)) {
+    if (!asBuiltin(layer->branches(), Builtin::MakeTuple))
+      problems.add(node, "the arms of a switch_layer must be a MakeTuple");
+    if (Type index = layer->index()->type(); index.isTensor() && index.dtype() != DType::I32)
+      problems.add(node, "the index of a switch_layer must be i32");
+  }
+}
+
+static void checkUse(Use &use, Problems &problems) {
+  Value *value = use.get();
+  CNode *node = use.user();
+  const Value &user = node ? *node : static_cast<Value &>(use.graph());
+  bool isPassedOn = node && (!node->primitive() || node->builtin() == Builtin::Partial);
+  // An operator may read a weight from any graph, but nothing may hand one on.
+  if (use.isCapture() && (!isa<Weight>(value) || !node || isPassedOn))
+    problems.add(user, "it captures " + describe(*value));
+  if (isa<Primitive>(value) && !use.isCallee())
+    problems.add(user, "it uses " + describe(*value) + " as a value");
+  const Literal *literal = literalOf(value);
+  if (literal && literal->kind() >= Literal::Kind::ClassType &&
+      literal->kind() <= Literal::Kind::Symbol)
+    problems.add(user, "it uses the Python name " + quote(literal->text()));
+  if (literal && literal->isNone() && isPassedOn)
+    problems.add(user, "it passes None to a graph");
+}
+
+static void checkInterface(Graph &main, Problems &problems) {
+  for (Parameter *parameter : main.parameters())
+    if (!parameter->type().isKnown())
+      problems.add(*parameter, "an input of the model needs a type");
+  if (main.output()->type().holdsFunction() || PartialView::match(main.output()))
+    problems.add(main, "the model's result holds a function");
+}
+
+Error verifyRunnable(const Module &module) {
+  Problems problems;
+  if (module.info().littleEndian == false)
+    problems.add("the model's data is big-endian");
+  checkInterface(module.main(), problems);
+  Dominators reachable(module);
+  // Dead nodes never run, and a capture is a problem in itself, so one sweep of each graph does.
+  ValueMap<bool> live(module);
+  for (Graph &graph : module.graphs()) {
+    if (!reachable.isReachable(&graph))
+      continue;
+    live[graph.output()] = true;
+    for (CNode &node : llvm::reverse(graph.nodes()))
+      if (live[&node])
+        for (Value *operand : node.operands())
+          live[operand] = true;
+    graph.forEachUse([&](Use &use) {
+      if (use.user() && !live[use.user()])
+        return;
+      checkUse(use, problems);
+      if (use.isCallee() && use.user()->primitive())
+        checkOperator(*use.user(), problems);
+    });
+  }
+  return problems.take();
+}
+
+} // namespace anf

@@ -1,0 +1,35 @@
+# How every library and program of the project is compiled.
+
+function(anf_configure_target target)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers
+                         $<$<BOOL:${ANF_WERROR}>:-Werror> $<$<BOOL:${ANF_ASSERTIONS}>:-UNDEBUG>
+                         -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
+  if(ANF_SANITIZE)
+    target_compile_options(${target} PRIVATE -fsanitize=${ANF_SANITIZE} -fno-sanitize-recover=all)
+    target_link_options(${target} PRIVATE -fsanitize=${ANF_SANITIZE})
+  endif()
+endfunction()
+
+# anf_add_library(Name [DEPENDS targets...]): anf::Name, from every source in the current folder.
+function(anf_add_library name)
+  cmake_parse_arguments(ARG "" "" "DEPENDS" ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_library(anf${name} STATIC ${sources})
+  add_library(anf::${name} ALIAS anf${name})
+  set_target_properties(anf${name} PROPERTIES EXPORT_NAME ${name})
+  target_include_directories(anf${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_compile_features(anf${name} PUBLIC cxx_std_20)
+  target_link_libraries(anf${name} PUBLIC ${ARG_DEPENDS})
+  anf_configure_target(anf${name})
+  set_property(GLOBAL APPEND PROPERTY ANF_LIBRARIES anf${name})
+endfunction()
+
+# anf_add_program(name SOURCES files... DEPENDS targets...)
+function(anf_add_program name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;DEPENDS" ${ARGN})
+  add_executable(${name} ${ARG_SOURCES})
+  target_link_libraries(${name} PRIVATE ${ARG_DEPENDS})
+  # LLVM's package lists libraries, such as Z3, that we never call and that are slow to load.
+  target_link_options(${name} PRIVATE LINKER:--as-needed)
+  anf_configure_target(${name})
+endfunction()

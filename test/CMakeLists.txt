@@ -1,0 +1,17 @@
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+find_package(GTest REQUIRED)
+find_file(ANF_LIT lit.py REQUIRED HINTS ${LLVM_TOOLS_BINARY_DIR}/../build/utils/lit
+          DOC "LLVM's test runner, from Debian's llvm-19-tools")
+
+# `anf-lit test/Passes` runs one folder or file.
+set(ANF_TOOLS_DIR ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+configure_file(anf-lit.in ${ANF_TOOLS_DIR}/anf-lit @ONLY USE_SOURCE_PERMISSIONS)
+add_test(NAME lit COMMAND ${ANF_TOOLS_DIR}/anf-lit --show-unsupported ${CMAKE_CURRENT_SOURCE_DIR})
+
+file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp)
+get_property(libraries GLOBAL PROPERTY ANF_LIBRARIES)
+anf_add_program(anf-unit-tests SOURCES ${sources} DEPENDS ${libraries} GTest::gtest_main)
+target_compile_definitions(anf-unit-tests PRIVATE ANF_CORPUS="${ANF_CORPUS}"
+                           ANF_MODELS="${CMAKE_CURRENT_SOURCE_DIR}/models")
+include(GoogleTest)
+gtest_discover_tests(anf-unit-tests DISCOVERY_MODE PRE_TEST)

@@ -1,0 +1,29 @@
+"""Configures lit. Run it through `build/bin/anf-lit`, which passes the parameters."""
+# ruff: noqa: F821  (lit provides `config` and `lit_config`)
+
+import os
+import sys
+
+import lit.formats
+
+params = lit_config.params
+config.name = "anf"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.suffixes = [".anf", ".test"]
+config.excludes = ["Inputs", "mindspore", "models", "unit"]
+config.test_source_root = os.path.dirname(__file__)
+config.test_exec_root = os.path.join(params["build"], "test")
+config.environment["PATH"] = os.pathsep.join(
+    [os.path.join(params["build"], "bin"), params["llvm"], os.environ["PATH"]]
+)
+config.substitutions += [
+    ("%build", params["build"]),
+    ("%corpus", params["corpus"]),
+    ("%models", os.path.join(config.test_source_root, "models")),
+    ("%python", sys.executable),
+    ("%root", os.path.dirname(config.test_source_root)),
+]
+if os.path.isdir(params["corpus"]):
+    config.available_features.add("corpus")
+if params["sanitize"]:
+    config.available_features.add("sanitizers")
