@@ -51,7 +51,8 @@ private:
 Effects primitiveEffects(const Primitive &primitive);
 
 /// The effects of one application of an operator: `ofPrimitive`, and what the node's own
-/// attributes and trailing tokens add. Cheap.
+/// attributes and trailing tokens add, less a write that its options turn off, as in BatchNorm
+/// outside training. Cheap.
 Effects operatorEffects(const CNode &node, Effects ofPrimitive);
 
 inline Effects operatorEffects(const CNode &node) {

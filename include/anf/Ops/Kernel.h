@@ -1,0 +1,84 @@
+// Evaluating one operator on concrete values.
+#ifndef ANF_OPS_KERNEL_H
+#define ANF_OPS_KERNEL_H
+
+#include "anf/Ops/Operator.h"
+
+namespace anf {
+
+/// One application of an operator: what its kernel may read, and what it leaves behind.
+///
+///   OpCall call(node, operands);
+///   Expected<Literal> result = runKernel(call);
+///   for (const OpCall::Write &write : call.writes()) ...
+class OpCall {
+public:
+  struct Write {
+    unsigned operand;
+    Tensor value;
+  };
+  static constexpr int64_t DefaultElementLimit = int64_t(1) << 28;
+
+  /// `operands` are the values of the node's arguments, without its tokens and with references
+  /// read. They must outlive the call. `info` saves looking the operator up.
+  OpCall(const CNode &node, ArrayRef<Literal> operands, const OpInfo *info = nullptr)
+      : Node(node), Info(info ? info : findOp(node)), Operands(operands) {}
+
+  /// Where a random operator draws from, 64 bits at a time. Without one, such an operator fails.
+  /// The function must outlive the call.
+  void setRandomSource(function_ref<uint64_t()> source) { RandomSource = source; }
+  /// A kernel fails rather than compute a tensor or a sequence with more elements than this.
+  void setElementLimit(int64_t limit) { ElementLimit = limit; }
+  /// The new values of the operands that the kernel wrote, each of its operand's type and shape.
+  ArrayRef<Write> writes() const { return Writes; }
+
+  // The rest is for kernels.
+
+  const CNode &node() const { return Node; }
+  /// Null for an unknown operator.
+  const OpInfo *info() const { return Info; }
+  /// What the file records, which may be Unknown.
+  Type resultType() const { return Node.type(); }
+
+  /// `runKernel` has checked that there are at least `OpInfo::numInputs`.
+  ArrayRef<Literal> operands() const { return Operands; }
+  const Literal &operand(unsigned index) const { return Operands[index]; }
+  /// An operand that is a tensor of booleans, integers or floats, or a number as one of rank 0.
+  Expected<Tensor> tensor(unsigned index) const;
+
+  /// The operand if there is one, else the attribute, else the default; decoded as its
+  /// `OptionInfo::Encoding` says.
+  Expected<Literal> option(StringRef name) const;
+  // These also accept a tensor that holds the value.
+  Expected<bool> flag(StringRef name) const;
+  Expected<int64_t> integer(StringRef name) const;
+  Expected<double> real(StringRef name) const;
+  /// None gives an empty list.
+  Expected<Shape> integers(StringRef name) const;
+  /// None gives `fallback`.
+  Expected<DType> dtype(StringRef name, DType fallback) const;
+
+  /// The number of elements; an error if it is over the limit. Ask before allocating.
+  Expected<int64_t> checkedCount(ArrayRef<int64_t> shape) const;
+  /// For operators that are registered as Random.
+  uint64_t randomBits() const { return RandomSource(); }
+  void write(unsigned operand, Tensor value) { Writes.push_back({operand, std::move(value)}); }
+
+private:
+  friend Expected<Literal> runKernel(OpCall &call);
+
+  const CNode &Node;
+  const OpInfo *Info;
+  ArrayRef<Literal> Operands;
+  function_ref<uint64_t()> RandomSource;
+  int64_t ElementLimit = DefaultElementLimit;
+  std::vector<Write> Writes;
+};
+
+/// Every error names the operator, as in "MatMul: ...", but not the node. An operator with no
+/// kernel is an error. After an error, nothing has been written.
+Expected<Literal> runKernel(OpCall &call);
+
+} // namespace anf
+
+#endif // ANF_OPS_KERNEL_H

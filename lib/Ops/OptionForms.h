@@ -1,0 +1,26 @@
+// Where a node holds an option, and how its forms differ. Passes and kernels share these rules.
+#ifndef ANF_LIB_OPS_OPTIONFORMS_H
+#define ANF_LIB_OPS_OPTIONFORMS_H
+
+#include "anf/Ops/Operator.h"
+
+namespace anf::ops {
+
+/// The number of arguments ahead of the trailing tokens.
+unsigned countDataArgs(const CNode &node);
+
+/// Which of `numOperands` operands holds the option, if any does.
+std::optional<unsigned> operandOf(const OpInfo &info, const OptionInfo &option, size_t numOperands);
+
+/// The attribute, else the default, else null.
+const Literal *attributeOrDefault(const CNode &node, const OptionInfo &option);
+
+/// From any form in a file to the one that `OptionInfo::Encoding` describes.
+Expected<Literal> decodeOption(const OptionInfo &option, const Literal &value);
+
+/// An integer, a sequence of integers, or a tensor of them of rank 0 or 1.
+std::optional<Shape> integersIn(const Literal &value);
+
+} // namespace anf::ops
+
+#endif // ANF_LIB_OPS_OPTIONFORMS_H

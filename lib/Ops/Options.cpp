@@ -1,0 +1,239 @@
+// Converts options between the attribute form, the operand form and the one that our code sees.
+#include "anf/Ops/Options.h"
+
+#include "OptionForms.h"
+#include "Try.h"
+
+#include "anf/Ops/Elements.h"
+
+#include <array>
+
+namespace anf {
+
+using Encoding = OptionInfo::Encoding;
+
+static constexpr auto TypeIds = std::to_array<std::pair<DType, int64_t>>({
+    {DType::Bool, 30},
+    {DType::I8, 32},
+    {DType::I16, 33},
+    {DType::I32, 34},
+    {DType::I64, 35},
+    {DType::U8, 37},
+    {DType::U16, 38},
+    {DType::U32, 39},
+    {DType::U64, 40},
+    {DType::F16, 42},
+    {DType::F32, 43},
+    {DType::F64, 44},
+    {DType::BF16, 45},
+});
+
+std::optional<int64_t> typeIdOf(DType dtype) {
+  for (auto [candidate, id] : TypeIds)
+    if (candidate == dtype)
+      return id;
+  return std::nullopt;
+}
+
+std::optional<DType> dtypeOfTypeId(int64_t id) {
+  for (auto [dtype, candidate] : TypeIds)
+    if (candidate == id)
+      return dtype;
+  return std::nullopt;
+}
+
+/// The values of an enumeration, each at the position that stands for it in an operand.
+static ArrayRef<StringRef> enumerators(Encoding encoding) {
+  static constexpr std::array<StringRef, 2> formats = {"NCHW", "NHWC"};
+  static constexpr std::array<StringRef, 3> padModes = {"pad", "same", "valid"};
+  if (encoding == Encoding::Format)
+    return formats;
+  return padModes;
+}
+
+static StringRef attributeNameOf(const OptionInfo &option) {
+  return option.attributeName.empty() ? option.name : option.attributeName;
+}
+
+unsigned ops::countDataArgs(const CNode &node) {
+  unsigned count = node.numArgs();
+  while (count > 0 && isMonad(node.arg(count - 1)))
+    --count;
+  return count;
+}
+
+std::optional<unsigned> ops::operandOf(const OpInfo &info, const OptionInfo &option,
+                                       size_t numOperands) {
+  if (option.operandSince == OptionInfo::Never)
+    return std::nullopt;
+  unsigned index = info.numInputs + static_cast<unsigned>(&option - info.options.data());
+  return index < numOperands ? std::optional(index) : std::nullopt;
+}
+
+const Literal *ops::attributeOrDefault(const CNode &node, const OptionInfo &option) {
+  if (const Literal *value = node.attribute(attributeNameOf(option)))
+    return value;
+  if (const Literal *value = node.attribute(option.name))
+    return value;
+  return option.defaultValue ? &*option.defaultValue : nullptr;
+}
+
+std::optional<Shape> ops::integersIn(const Literal &value) {
+  Shape result;
+  for (const Literal &item : value.isSequence() ? value.elements() : ArrayRef<Literal>(value)) {
+    if (std::optional<int64_t> integer = item.asInteger()) {
+      result.push_back(*integer);
+      continue;
+    }
+    const Tensor *tensor = item.asTensor();
+    if (!tensor || !isInteger(tensor->dtype()) || tensor->shape().size() > 1 ||
+        llvm::errorToBool(tensor->checkSize()) ||
+        (value.isSequence() && tensor->numElements() != 1))
+      return std::nullopt;
+    llvm::append_range(result, readIntegers(*tensor));
+  }
+  return result;
+}
+
+Expected<Literal> ops::decodeOption(const OptionInfo &option, const Literal &value) {
+  auto mustBe = [&](const Twine &what) {
+    return makeError("'" + option.name + "' must be " + what);
+  };
+  if (value.isNone() && option.encoding <= Encoding::DType)
+    return value;
+  switch (option.encoding) {
+  case Encoding::Plain:
+    return value;
+  case Encoding::Integers:
+    if (std::optional<Shape> values = integersIn(value))
+      return Literal::integers(*values);
+    return mustBe("an integer or a sequence of integers");
+  case Encoding::DType:
+    if (value.kind() == Literal::Kind::DType || value.kind() == Literal::Kind::TensorDType)
+      return Literal::elementType(value.dtype());
+    if (std::optional<DType> dtype = dtypeOfTypeId(value.asInteger().value_or(-1)))
+      return Literal::elementType(*dtype);
+    return mustBe("a boolean, integer or real element type");
+  case Encoding::Format:
+  case Encoding::PadMode: {
+    int64_t number = 0;
+    for (StringRef name : enumerators(option.encoding))
+      if (value.asInteger() == number++ || name.equals_insensitive(value.asString().value_or("")))
+        return Literal::string(name);
+    return mustBe(option.encoding == Encoding::Format ? "NCHW or NHWC" : "pad, same or valid");
+  }
+  case Encoding::Window: {
+    Shape sizes = integersIn(value).value_or(Shape());
+    if (sizes.size() == 1)
+      return Literal::integers({sizes[0], sizes[0]});
+    if (sizes.size() == 2 || sizes.size() == 4)
+      return Literal::integers(ArrayRef<int64_t>(sizes).take_back(2));
+    return mustBe("one, two or four integers");
+  }
+  }
+  llvm_unreachable("unknown encoding");
+}
+
+static Expected<Literal> encodeOption(const OptionInfo &option, const Literal &given,
+                                      const ModelInfo &dialect, bool asOperand) {
+  ANF_TRY(value, ops::decodeOption(option, given));
+  if (value.isNone())
+    return value;
+  if (option.encoding == Encoding::DType && asOperand && dialect.hasOperandOptions()) {
+    if (std::optional<int64_t> id = typeIdOf(value.dtype()))
+      return Literal::integer(*id);
+    return makeError("'" + option.name + "' cannot be " + dtypeName(value.dtype()));
+  }
+  if ((option.encoding == Encoding::Format || option.encoding == Encoding::PadMode) && asOperand) {
+    ArrayRef<StringRef> names = enumerators(option.encoding);
+    return Literal::integer(llvm::find(names, value.text()) - names.begin());
+  }
+  if (option.encoding == Encoding::Window && !asOperand) {
+    Shape sizes = *value.asIntegers();
+    return Literal::integers({1, 1, sizes[0], sizes[1]});
+  }
+  return value;
+}
+
+std::optional<Literal> readOption(const CNode &node, StringRef name) {
+  const OpInfo *info = findOp(node);
+  const OptionInfo *option = info ? info->findOption(name) : nullptr;
+  if (!option) {
+    const Literal *value = node.attribute(name);
+    return value ? std::optional(*value) : std::nullopt;
+  }
+  std::optional<unsigned> index = ops::operandOf(*info, *option, ops::countDataArgs(node));
+  const Literal *value =
+      index ? literalOf(node.arg(*index)) : ops::attributeOrDefault(node, *option);
+  if (!value)
+    return std::nullopt;
+  Expected<Literal> decoded = ops::decodeOption(*option, *value);
+  if (llvm::errorToBool(decoded.takeError()))
+    return std::nullopt;
+  return *decoded;
+}
+
+static bool isOperandIn(const ModelInfo &dialect, const OptionInfo &option) {
+  return option.operandSince <= std::min(dialect.mindIRVersion.value_or(0), NewestMindIRVersion) ||
+         option.operandSince == 0;
+}
+
+Error setOption(CNode &node, StringRef name, const Literal &value) {
+  if (!node.primitive())
+    return makeError("a call has no option '" + name + "'");
+  const OpInfo *info = findOp(node);
+  const OptionInfo *option = info ? info->findOption(name) : nullptr;
+  if (!option) {
+    node.setAttribute(name, value);
+    return Error::success();
+  }
+  std::optional<unsigned> index = ops::operandOf(*info, *option, ops::countDataArgs(node));
+  ANF_TRY(encoded, encodeOption(*option, value, node.module().info(), index.has_value()));
+  if (index)
+    node.setArg(*index, node.module().constant(encoded));
+  else
+    node.setAttribute(attributeNameOf(*option), encoded);
+  return Error::success();
+}
+
+Expected<CNode *> buildOp(Builder &builder, StringRef opName, ArrayRef<Value *> inputs,
+                          ArrayRef<Attribute> options, const Type &type) {
+  const OpInfo *info = findOp(opName);
+  if (!info)
+    return builder.op(opName, inputs, type, options);
+  size_t numData = inputs.size();
+  while (numData > 0 && isMonad(inputs[numData - 1]))
+    --numData;
+  if (info->numInputs != OpInfo::AnyNumber && numData != info->numInputs)
+    return makeError(opName + " takes " + Twine(info->numInputs) + " inputs, not " +
+                     Twine(numData));
+
+  const ModelInfo &dialect = builder.module().info();
+  std::vector<Literal> operands;
+  std::vector<Attribute> attributes;
+  for (const OptionInfo &option : info->options) {
+    std::optional<Literal> value = option.defaultValue;
+    for (const Attribute &given : options)
+      if (info->findOption(given.name) == &option)
+        value = given.value;
+    if (!value)
+      return makeError(opName + " needs the option '" + option.name + "'");
+    bool asOperand = isOperandIn(dialect, option);
+    ANF_TRY(encoded, encodeOption(option, *value, dialect, asOperand));
+    if (asOperand)
+      operands.push_back(encoded);
+    else if (!encoded.isNone())
+      attributes.emplace_back(attributeNameOf(option), encoded);
+  }
+  for (const Attribute &given : options)
+    if (!info->findOption(given.name))
+      attributes.push_back(given);
+
+  SmallVector<Value *> args(inputs.begin(), inputs.begin() + numData);
+  for (const Literal &operand : operands)
+    args.push_back(builder.constant(operand));
+  llvm::append_range(args, inputs.drop_front(numData));
+  return builder.op(opName, args, type, attributes);
+}
+
+} // namespace anf
