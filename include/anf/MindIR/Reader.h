@@ -13,6 +13,10 @@ namespace anf {
 /// result is not verified.
 Expected<std::unique_ptr<Module>> readMindIR(std::unique_ptr<llvm::MemoryBuffer> buffer);
 
+/// Whether a file that starts with these bytes is for `readMindIR`, to read or to refuse, rather
+/// than for a reader of text.
+bool looksBinary(StringRef bytes);
+
 } // namespace anf
 
 #endif // ANF_MINDIR_READER_H

@@ -19,7 +19,7 @@ Error writeMindIR(const Module &module, raw_ostream &stream,
                   const ExternalDataSink *externalData = nullptr);
 
 /// A copy of a valid module, with the same names. Weights share their data.
-std::unique_ptr<Module> copyModule(const Module &module);
+Expected<std::unique_ptr<Module>> copyModule(const Module &module);
 
 } // namespace anf
 

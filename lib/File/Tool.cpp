@@ -1,0 +1,45 @@
+#include "anf/File/Tool.h"
+
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Signals.h"
+#include "llvm/Support/WithColor.h"
+
+#include <csignal>
+
+namespace anf {
+
+static std::string &toolName() {
+  static std::string name = "anf";
+  return name;
+}
+
+llvm::cl::OptionCategory &toolOptions() {
+  static llvm::cl::OptionCategory category("Options");
+  return category;
+}
+
+bool parseCommandLine(int argc, const char *const *argv, StringRef overview) {
+  toolName() = llvm::sys::path::filename(argv[0]).str();
+  llvm::sys::PrintStackTraceOnErrorSignal(argv[0]);
+  // A closed pipe or a limit on file size then fails the write, and is reported like a full disk.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  llvm::cl::HideUnrelatedOptions(toolOptions());
+  llvm::cl::SetVersionPrinter([](raw_ostream &out) { out << toolName() << " " ANF_VERSION "\n"; });
+  return llvm::cl::ParseCommandLineOptions(argc, argv, overview, &llvm::errs());
+}
+
+int reportError(Error error, int exitCode) {
+  llvm::WithColor::error(llvm::errs(), toolName()) << llvm::toString(std::move(error)) << "\n";
+  return exitCode;
+}
+
+void reportWarning(const Twine &message) {
+  llvm::WithColor::warning(llvm::errs(), toolName()) << message << "\n";
+}
+
+void reportNote(const Twine &message) {
+  llvm::WithColor::note(llvm::errs(), toolName()) << message << "\n";
+}
+
+} // namespace anf

@@ -1,0 +1,31 @@
+// Tells MindIR from what is often mistaken for it.
+#include "Foreign.h"
+
+#include "anf/MindIR/Reader.h"
+
+namespace anf {
+
+const char *mindir::describeForeignFile(StringRef bytes) {
+  if (bytes.empty())
+    return "the file is empty";
+  if (bytes.substr(1, 3) == "\x5E\x3A\x7F" && StringRef("\xD8\xD9\xDA").contains(bytes.front()))
+    return "the model is encrypted; decrypt it with MindSpore, or export it without a key";
+  if (bytes.substr(4, 3) == "MSL")
+    return "this is a MindSpore Lite model (.ms), not MindIR";
+  if (startsWith(bytes, "PK\x03\x04"))
+    return "this is a zip archive, such as a PyTorch model, not MindIR";
+  if (startsWith(bytes, "\xFF\xFE") || startsWith(bytes, "\xFE\xFF"))
+    return "this is UTF-16 text; save it as UTF-8";
+  // MindIR's first field is a string, and ONNX's is a number.
+  if (bytes.front() == '\x08')
+    return "this looks like an ONNX model, not MindIR";
+  return nullptr;
+}
+
+bool looksBinary(StringRef bytes) {
+  // The tags and lengths of MindIR's header are control characters.
+  auto isControl = [](unsigned char c) { return c < ' ' && (c < '\t' || c > '\r'); };
+  return mindir::describeForeignFile(bytes) || llvm::any_of(bytes.take_front(256), isControl);
+}
+
+} // namespace anf
