@@ -8,10 +8,18 @@
 
 namespace anf {
 
+Expected<Tensor> OpCall::checkedTensor(const Literal &value) const {
+  ANF_TRY(tensor, toTensor(value));
+  // The data bounds the dimensions of any other tensor.
+  if (tensor.bytes().empty() || tensor.shape().size() > RankLimit)
+    ANF_CHECK(checkedCount(tensor.shape()).takeError());
+  return std::move(tensor);
+}
+
 Expected<Tensor> OpCall::tensor(unsigned index) const {
   if (index >= Operands.size())
     return makeError("operand " + Twine(index) + " is missing");
-  Expected<Tensor> result = toTensor(Operands[index]);
+  Expected<Tensor> result = checkedTensor(Operands[index]);
   if (!result)
     return makeError("operand " + Twine(index) + ": " + toString(result.takeError()));
   return result;
@@ -80,6 +88,8 @@ Expected<DType> OpCall::dtype(StringRef name, DType fallback) const {
 }
 
 Expected<int64_t> OpCall::checkedCount(ArrayRef<int64_t> shape) const {
+  if (shape.size() > RankLimit)
+    return makeError("rank " + Twine(shape.size()) + " is over the limit of " + Twine(RankLimit));
   // An empty tensor counts as if it were not, so that no stride or loop of a kernel can overflow.
   Shape nonEmpty;
   for (int64_t dim : shape) {

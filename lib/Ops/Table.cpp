@@ -71,7 +71,20 @@ Table::Entry &Table::Entry::dataFormat(int64_t since) {
   return *this;
 }
 
-Table::Table() : Names(1024) { addNamedOps(*this); }
+Table::Table() : Names(1024) {
+  addArithmeticOps(*this);
+  addUnaryOps(*this);
+  addScalarOps(*this);
+  addReductionOps(*this);
+  addReshapingOps(*this);
+  addSlicingOps(*this);
+  addCreationOps(*this);
+  addUpdateOps(*this);
+  addLinearOps(*this);
+  addImageOps(*this);
+  addNormalizationOps(*this);
+  addNamedOps(*this);
+}
 
 void Table::addBuiltIn(StringRef name, Slot slot) {
   [[maybe_unused]] bool isNew = Names.try_emplace(name, slot).second;

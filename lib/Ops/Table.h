@@ -89,6 +89,17 @@ private:
   llvm::StringMap<Slot> Names;
 };
 
+void addArithmeticOps(Table &table);
+void addUnaryOps(Table &table);
+void addScalarOps(Table &table);
+void addReductionOps(Table &table);
+void addReshapingOps(Table &table);
+void addSlicingOps(Table &table);
+void addCreationOps(Table &table);
+void addUpdateOps(Table &table);
+void addLinearOps(Table &table);
+void addImageOps(Table &table);
+void addNormalizationOps(Table &table);
 void addNamedOps(Table &table);
 
 /// The effects of a name that is not in the table, by the family that it belongs to.

@@ -17,7 +17,8 @@ public:
     unsigned operand;
     Tensor value;
   };
-  static constexpr int64_t DefaultElementLimit = int64_t(1) << 28;
+  static constexpr int64_t DefaultElementLimit = int64_t(1) << 27;
+  static constexpr size_t RankLimit = 32;
 
   /// `operands` are the values of the node's arguments, without its tokens and with references
   /// read. They must outlive the call. `info` saves looking the operator up.
@@ -45,6 +46,8 @@ public:
   const Literal &operand(unsigned index) const { return Operands[index]; }
   /// An operand that is a tensor of booleans, integers or floats, or a number as one of rank 0.
   Expected<Tensor> tensor(unsigned index) const;
+  /// Likewise for a value inside an operand, or in an option.
+  Expected<Tensor> checkedTensor(const Literal &value) const;
 
   /// The operand if there is one, else the attribute, else the default; decoded as its
   /// `OptionInfo::Encoding` says.
@@ -58,7 +61,7 @@ public:
   /// None gives `fallback`.
   Expected<DType> dtype(StringRef name, DType fallback) const;
 
-  /// The number of elements; an error if it is over the limit. Ask before allocating.
+  /// The number of elements; an error if it or the rank is over the limit. Ask before allocating.
   Expected<int64_t> checkedCount(ArrayRef<int64_t> shape) const;
   /// For operators that are registered as Random.
   uint64_t randomBits() const { return RandomSource(); }

@@ -1,0 +1,251 @@
+// Elementwise operators of two or more tensors: arithmetic, comparisons, logic and selection.
+#include "Common.h"
+
+namespace anf::ops {
+
+static Wide wrappingProduct(Wide a, Wide b) {
+  uint64_t bits = static_cast<uint64_t>(a) * static_cast<uint64_t>(b);
+  return bits;
+}
+
+static Wide integerPower(Wide base, Wide exponent) {
+  if (exponent < 0)
+    return base == 1 || base == -1 ? (exponent % 2 == 0 ? 1 : base) : 0;
+  Wide result = 1;
+  for (; exponent > 0; exponent /= 2, base = wrappingProduct(base, base))
+    if (exponent % 2 != 0)
+      result = wrappingProduct(result, base);
+  return result;
+}
+
+/// Gives a truncated remainder the sign of its divisor.
+template <typename T> static T towardsDivisor(T remainder, T divisor) {
+  return remainder != 0 && (remainder < 0) != (divisor < 0) ? remainder + divisor : remainder;
+}
+
+/// A rule that one generic lambda states for floats and integers.
+template <typename Function> static constexpr BinaryRule forAll(Function, unsigned flags = 0) {
+  return {[](double a, double b) -> double { return Function()(a, b); },
+          [](Wide a, Wide b) -> Wide { return Function()(a, b); }, flags};
+}
+
+static constexpr unsigned GivesBool = BinaryRule::GivesBool;
+static constexpr unsigned Divides = BinaryRule::Divides;
+
+constexpr BinaryRule Sum = forAll(std::plus());
+constexpr BinaryRule Difference = forAll(std::minus());
+constexpr BinaryRule Product = {[](double a, double b) { return a * b; }, wrappingProduct};
+constexpr BinaryRule Quotient = {[](double a, double b) { return a / b; }, nullptr};
+constexpr BinaryRule FlooredQuotient = {
+    [](double a, double b) { return std::floor(a / b); },
+    [](Wide a, Wide b) { return (a - towardsDivisor(a % b, b)) / b; }, Divides};
+constexpr BinaryRule FlooredRemainder = {
+    [](double a, double b) { return towardsDivisor(std::fmod(a, b), b); },
+    [](Wide a, Wide b) { return towardsDivisor(a % b, b); }, Divides};
+constexpr BinaryRule Power = {[](double a, double b) { return std::pow(a, b); }, integerPower};
+// A NaN on either side wins.
+constexpr BinaryRule Larger = forAll([](auto a, auto b) { return a > b || a != a ? a : b; });
+constexpr BinaryRule Smaller = forAll([](auto a, auto b) { return a < b || a != a ? a : b; });
+constexpr BinaryRule Both = forAll([](auto a, auto b) { return a != 0 && b != 0; }, GivesBool);
+constexpr BinaryRule Either = forAll([](auto a, auto b) { return a != 0 || b != 0; }, GivesBool);
+constexpr BinaryRule IsEqual = forAll(std::equal_to(), GivesBool);
+constexpr BinaryRule IsLess = forAll(std::less(), GivesBool);
+constexpr BinaryRule IsLessOrEqual = forAll(std::less_equal(), GivesBool);
+constexpr BinaryRule IsGreater = forAll(std::greater(), GivesBool);
+constexpr BinaryRule IsGreaterOrEqual = forAll(std::greater_equal(), GivesBool);
+
+static constexpr BinaryRule IsUnequal = forAll(std::not_equal_to(), GivesBool);
+static constexpr BinaryRule JustOne =
+    forAll([](auto a, auto b) { return (a != 0) != (b != 0); }, GivesBool);
+static constexpr BinaryRule SameTypeQuotient = forAll(std::divides(), Divides);
+static constexpr BinaryRule TruncatedQuotient = {
+    [](double a, double b) { return std::trunc(a / b); }, SameTypeQuotient.onIntegers, Divides};
+static constexpr BinaryRule TruncatedRemainder = {
+    [](double a, double b) { return std::fmod(a, b); }, [](Wide a, Wide b) { return a % b; },
+    Divides};
+static constexpr BinaryRule QuotientOrZero =
+    forAll([](auto a, auto b) { return b == 0 ? 0 : a / b; });
+static constexpr BinaryRule Angle = {[](double a, double b) { return std::atan2(a, b); }, nullptr};
+static constexpr BinaryRule BitsOfBoth = {nullptr, [](Wide a, Wide b) { return a & b; }};
+static constexpr BinaryRule BitsOfEither = {nullptr, [](Wide a, Wide b) { return a | b; }};
+static constexpr BinaryRule BitsOfJustOne = {nullptr, [](Wide a, Wide b) { return a ^ b; }};
+
+// The gradients that MindSpore has operators for. `dy` is the gradient of the output `y`.
+static constexpr BinaryRule ReluSlope = forAll([](auto dy, auto y) { return y > 0 ? dy : 0; });
+static constexpr BinaryRule SigmoidSlope = {[](double y, double dy) { return dy * y * (1 - y); }};
+static constexpr BinaryRule TanhSlope = {[](double y, double dy) { return dy * (1 - y * y); }};
+static constexpr BinaryRule SqrtSlope = {[](double y, double dy) { return dy / (2 * y); }};
+
+/// `input + alpha * other`, or the difference.
+template <const BinaryRule &Rule> static Result scaled(OpCall &call) {
+  ANF_TRY(alpha, call.option("alpha"));
+  ANF_TRY(terms, promoteAll(call, call.operands().take_front(2)));
+  ANF_TRY(factor, filledTensor(call, terms[0].dtype(), {}, alpha));
+  ANF_TRY(other, combine(call, Product, Literal::tensor(terms[1]), Literal::tensor(factor)));
+  return tensorResult(combine(call, Rule, Literal::tensor(terms[0]), Literal::tensor(other)));
+}
+
+static Result divideWithRounding(OpCall &call) {
+  ANF_TRY(mode, call.option("rounding_mode"));
+  if (mode.isNone())
+    return binary<Quotient>(call);
+  if (mode.asInteger() == 1)
+    return binary<TruncatedQuotient>(call);
+  if (mode.asInteger() == 2)
+    return binary<FlooredQuotient>(call);
+  return makeError("'rounding_mode' must be None, 1 to truncate, or 2 to floor");
+}
+
+static Result squaredDifference(OpCall &call) {
+  ANF_TRY(difference, binary<Difference>(call));
+  return tensorResult(combine(call, Product, difference, difference));
+}
+
+static Result addN(OpCall &call) {
+  ANF_TRY(terms, sequenceOperand(call, 0));
+  if (terms.empty())
+    return makeError("there are no tensors");
+  ANF_TRY(total, call.checkedTensor(terms[0]));
+  for (const Literal &term : terms.drop_front()) {
+    ANF_TRY(next, combine(call, Sum, Literal::tensor(total), term));
+    total = next;
+  }
+  return Literal::tensor(total);
+}
+
+static Result clamp(OpCall &call) {
+  ANF_TRY(result, call.tensor(0));
+  for (auto [name, rule] : {std::pair("min", &Larger), std::pair("max", &Smaller)}) {
+    ANF_TRY(bound, call.option(name));
+    if (bound.isNone())
+      continue;
+    ANF_TRY(bounded, combine(call, *rule, Literal::tensor(result), bound));
+    result = bounded;
+  }
+  return Literal::tensor(result);
+}
+
+static Result choose(const OpCall &call, const Tensor &condition, const Tensor &whenTrue,
+                     const Tensor &whenFalse) {
+  if (condition.dtype() != DType::Bool)
+    return makeError("the condition must be of type bool, not " + dtypeName(condition.dtype()));
+  ANF_TRY(ofValues, broadcastShapes(whenTrue.shape(), whenFalse.shape()));
+  ANF_TRY(shape, broadcastShapes(condition.shape(), ofValues));
+  ANF_TRY(count, call.checkedCount(shape));
+  std::vector<int64_t> holds = readIntegers(broadcastTensor(condition, shape));
+  Offsets chosen;
+  for (int64_t index = 0; index < count; ++index)
+    if (holds[index])
+      chosen.push_back(index);
+  Tensor values =
+      takeElements(broadcastTensor(whenTrue, shape), static_cast<int64_t>(chosen.size()), chosen);
+  return Literal::tensor(putElements(broadcastTensor(whenFalse, shape), chosen, values));
+}
+
+static Result select(OpCall &call) {
+  ANF_TRY(condition, call.tensor(0));
+  ANF_TRY(values, promoteAll(call, call.operands().drop_front()));
+  return choose(call, condition, values[0], values[1]);
+}
+
+static Result maskedFill(OpCall &call) {
+  ANF_TRY(input, call.tensor(0));
+  ANF_TRY(mask, call.tensor(1));
+  ANF_TRY(value, call.tensor(2));
+  return choose(call, mask, castTensor(value, input.dtype()), input);
+}
+
+static void addSumsAndProducts(Table &table) {
+  table.add("Add", 2, binary<Sum>, Pointwise | Commutative)
+      .alsoSpelled("TensorAdd")
+      .alsoSpelled("AddV2");
+  table.add("Sub", 2, binary<Difference>, Pointwise);
+  table.add("Mul", 2, binary<Product>, Pointwise | Commutative);
+  table.add("Muls", 2, binary<Product>, Pointwise);
+  table.add("AddExt", 2, scaled<Sum>, Pointwise).operand("alpha", 1);
+  table.add("AddScalar", 2, scaled<Sum>, Pointwise).operand("alpha", 1);
+  table.add("SubExt", 2, scaled<Difference>, Pointwise).operand("alpha", 1);
+  table.add("SubScalar", 2, scaled<Difference>, Pointwise).operand("alpha", 1);
+  table.add("AddN", 1, addN, CannotFail);
+  table.add("SquaredDifference", 2, squaredDifference, Pointwise | Commutative);
+  table.add("Pow", 2, binary<Power>, Pointwise);
+  table.add("PowTensorScalar", 2, binary<Power>, Pointwise);
+  table.add("PowScalarTensor", 2, binary<Power>, Pointwise);
+  table.add("Atan2", 2, binary<Angle>, Pointwise).alsoSpelled("Atan2Ext");
+
+  table.add("AssignAdd", 2, inPlace<binary<Sum>>).inPlace();
+  table.add("AssignSub", 2, inPlace<binary<Difference>>).inPlace();
+  table.add("InplaceAddExt", 2, inPlace<scaled<Sum>>).inPlace().operand("alpha", 1);
+  table.add("InplaceAddsExt", 2, inPlace<scaled<Sum>>).inPlace().operand("alpha", 1);
+  table.add("InplaceSubExt", 2, inPlace<scaled<Difference>>).inPlace().operand("alpha", 1);
+  table.add("InplaceSubScalar", 2, inPlace<scaled<Difference>>).inPlace().operand("alpha", 1);
+  table.add("InplaceMul", 2, inPlace<binary<Product>>).inPlace();
+  table.add("InplaceMuls", 2, inPlace<binary<Product>>).inPlace();
+}
+
+static void addDivisions(Table &table) {
+  constexpr unsigned dividing = Elementwise | CannotFailOnFloats;
+  table.add("Div", 2, binary<Quotient>, dividing);
+  table.add("Divs", 2, binary<Quotient>, dividing);
+  table.add("RealDiv", 2, binary<SameTypeQuotient>, dividing);
+  table.add("DivNoNan", 2, binary<QuotientOrZero>, Pointwise);
+  table.add("DivMod", 2, divideWithRounding, dividing).operand("rounding_mode", Default::none());
+  table.add("DivMods", 2, divideWithRounding, dividing).operand("rounding_mode", Default::none());
+  table.add("FloorDiv", 2, binary<FlooredQuotient>, dividing);
+  table.add("FloorDivScalar", 2, binary<FlooredQuotient>, dividing);
+  table.add("TruncateDiv", 2, binary<TruncatedQuotient>, dividing);
+  table.add("FloorMod", 2, binary<FlooredRemainder>, dividing);
+  table.add("RemainderTensorTensor", 2, binary<FlooredRemainder>, dividing);
+  table.add("RemainderTensorScalar", 2, binary<FlooredRemainder>, dividing);
+  table.add("RemainderScalarTensor", 2, binary<FlooredRemainder>, dividing);
+  table.add("Mod", 2, binary<TruncatedRemainder>, dividing).alsoSpelled("TruncateMod");
+
+  table.add("InplaceDiv", 2, inPlace<binary<Quotient>>).inPlace();
+  table.add("InplaceDivs", 2, inPlace<binary<Quotient>>).inPlace();
+  table.add("InplaceFloorDivide", 2, inPlace<binary<FlooredQuotient>>).inPlace();
+  table.add("InplaceFloorDivides", 2, inPlace<binary<FlooredQuotient>>).inPlace();
+  table.add("InplaceRemainderTensorTensor", 2, inPlace<binary<FlooredRemainder>>).inPlace();
+  table.add("InplaceRemainderTensorScalar", 2, inPlace<binary<FlooredRemainder>>).inPlace();
+}
+
+static void addComparisonsAndLogic(Table &table) {
+  table.add("Equal", 2, binary<IsEqual>, Pointwise | Commutative);
+  table.add("EqScalar", 2, binary<IsEqual>, Pointwise);
+  table.add("NotEqual", 2, binary<IsUnequal>, Pointwise | Commutative);
+  table.add("Less", 2, binary<IsLess>, Pointwise);
+  table.add("LessScalar", 2, binary<IsLess>, Pointwise);
+  table.add("LessEqual", 2, binary<IsLessOrEqual>, Pointwise);
+  table.add("Greater", 2, binary<IsGreater>, Pointwise);
+  table.add("GreaterEqual", 2, binary<IsGreaterOrEqual>, Pointwise);
+  table.add("GreaterEqualScalar", 2, binary<IsGreaterOrEqual>, Pointwise);
+  table.add("LogicalAnd", 2, binary<Both>, Pointwise | Commutative);
+  table.add("LogicalOr", 2, binary<Either>, Pointwise | Commutative);
+  table.add("LogicalXor", 2, binary<JustOne>, Pointwise | Commutative);
+  table.add("BitwiseAnd", 2, binary<BitsOfBoth>, Pointwise | Commutative);
+  table.add("BitwiseOr", 2, binary<BitsOfEither>, Pointwise | Commutative);
+  table.add("BitwiseXor", 2, binary<BitsOfJustOne>, Pointwise | Commutative);
+
+  // These two do not commute, since which of 0.0 and -0.0 they give depends on the order.
+  table.add("Maximum", 2, binary<Larger>, Pointwise);
+  table.add("Minimum", 2, binary<Smaller>, Pointwise);
+  table.add("ClampScalar", 1, clamp, Pointwise)
+      .operand("min", Default::none())
+      .operand("max", Default::none());
+  table.add("ClampTensor", 1, clamp)
+      .operand("min", Default::none())
+      .operand("max", Default::none());
+  table.add("Select", 3, select, Pointwise).alsoSpelled("SelectV2");
+  table.add("MaskedFill", 3, maskedFill, Pointwise);
+}
+
+void addArithmeticOps(Table &table) {
+  addSumsAndProducts(table);
+  addDivisions(table);
+  addComparisonsAndLogic(table);
+  table.add("ReluGrad", 2, binary<ReluSlope>, Pointwise);
+  table.add("SigmoidGrad", 2, binary<SigmoidSlope>, Pointwise);
+  table.add("TanhGrad", 2, binary<TanhSlope>, Pointwise);
+  table.add("SqrtGrad", 2, binary<SqrtSlope>, Pointwise);
+}
+
+} // namespace anf::ops

@@ -1,0 +1,204 @@
+// Operators that make a tensor from a description: constants, ranges and random draws.
+#include "Common.h"
+
+#include <numbers>
+
+namespace anf::ops {
+
+template <int Value> static Result constant(OpCall &call) {
+  ANF_TRY(shape, call.integers("shape"));
+  ANF_TRY(dtype, call.dtype("dtype", DType::F32));
+  return tensorResult(filledTensor(call, dtype, shape, Literal::integer(Value)));
+}
+
+template <int Value, bool TakesType> static Result constantLike(OpCall &call) {
+  ANF_TRY(model, call.tensor(0));
+  ANF_TRY(dtype, TakesType ? call.dtype("dtype", model.dtype()) : model.dtype());
+  return tensorResult(filledTensor(call, dtype, model.shape(), Literal::integer(Value)));
+}
+
+template <bool TakesType> static Result fill(OpCall &call) {
+  ANF_TRY(shape, call.integers("shape"));
+  ANF_TRY(value, call.option("value"));
+  ANF_TRY(own, toTensor(value));
+  ANF_TRY(dtype, TakesType ? call.dtype("dtype", own.dtype()) : own.dtype());
+  return tensorResult(filledTensor(call, dtype, shape, value));
+}
+
+static Result eye(OpCall &call) {
+  ANF_TRY(rows, call.integer("n"));
+  ANF_TRY(columns, call.integer("m"));
+  ANF_TRY(dtype, call.dtype("dtype", DType::F32));
+  ANF_TRY(count, call.checkedCount({rows, columns}));
+  Doubles values(count);
+  for (int64_t index = 0; index < std::min(rows, columns); ++index)
+    values[index * columns + index] = 1;
+  return doubleResult(dtype, {rows, columns}, values);
+}
+
+static Expected<Tensor> steps(const OpCall &call) {
+  for (unsigned index = 0; index < 3; ++index)
+    ANF_CHECK(singleOperand(call, index).takeError());
+  ANF_TRY(bounds, promoteAll(call, call.operands().take_front(3)));
+  DType dtype = bounds[0].dtype();
+  double start = readDoubles(bounds[0])[0];
+  double step = readDoubles(bounds[2])[0];
+  double length = std::ceil((readDoubles(bounds[1])[0] - start) / step);
+  if (!(length >= 0 && length < 0x1p62))
+    return makeError("the step does not lead from the start to the end");
+  if (isFloat(dtype)) {
+    ANF_TRY(count, call.checkedCount(static_cast<int64_t>(length)));
+    Doubles values(count);
+    for (int64_t index = 0; index < count; ++index)
+      values[index] = start + static_cast<double>(index) * step;
+    return tensorOfDoubles(dtype, count, values);
+  }
+  Wide first = readWide(bounds[0])[0];
+  Wide stride = readWide(bounds[2])[0];
+  Wide exactLength = -FlooredQuotient.onIntegers(first - readWide(bounds[1])[0], stride);
+  ANF_TRY(count, call.checkedCount(static_cast<int64_t>(exactLength)));
+  std::vector<int64_t> values(count);
+  for (int64_t index = 0; index < count; ++index)
+    values[index] = static_cast<int64_t>(first + index * stride);
+  return tensorOfIntegers(dtype, count, values);
+}
+
+static Result range(OpCall &call) {
+  ANF_TRY(most, call.integer("maxlen"));
+  ANF_TRY(values, steps(call));
+  if (values.numElements() > most)
+    return makeError("the range has more than 'maxlen' elements");
+  return Literal::tensor(values);
+}
+
+static Result rangeOfType(OpCall &call) {
+  ANF_TRY(values, steps(call));
+  ANF_TRY(dtype, call.dtype("dtype", values.dtype()));
+  return Literal::tensor(castTensor(values, dtype));
+}
+
+static Result oneHot(OpCall &call) {
+  ANF_TRY(indices, integerOperand(call, 0));
+  ANF_TRY(depth, call.integer("depth"));
+  ANF_TRY(on, singleOperand(call, 2));
+  ANF_TRY(off, call.option("off_value"));
+  ANF_TRY(axis, axisOption(call, "axis", indices.shape().size() + 1));
+  ANF_TRY(shape, insertDim(indices.shape(), axis, depth));
+  ANF_TRY(cold, filledTensor(call, on.dtype(), shape, off));
+  std::vector<int64_t> positions = readIntegers(indices);
+  Lanes lanes(shape, axis);
+  Offsets hot;
+  for (int64_t lane = 0; lane < lanes.count; ++lane)
+    if (positions[lane] >= 0 && positions[lane] < depth)
+      hot.push_back(lanes.offset(lane, positions[lane]));
+  return Literal::tensor(
+      putElements(cold, hot, broadcastTensor(on, static_cast<int64_t>(hot.size()))));
+}
+
+// The standard library's distributions differ from one implementation to the next, and a seed
+// must give the same draws everywhere.
+
+/// In [0, 1), even once it is rounded to f32.
+static double drawUniform(const OpCall &call) {
+  return static_cast<double>(call.randomBits() >> 40) * 0x1p-24;
+}
+
+static double drawExponential(const OpCall &call) { return -std::log1p(-drawUniform(call)); }
+
+static double drawNormal(const OpCall &call) {
+  double radius = std::sqrt(2 * drawExponential(call));
+  return radius * std::cos(2 * std::numbers::pi * drawUniform(call));
+}
+
+static double drawLaplace(const OpCall &call) {
+  double magnitude = drawExponential(call);
+  return drawUniform(call) < 0.5 ? magnitude : -magnitude;
+}
+
+template <double (*Draw)(const OpCall &)> static Result sample(OpCall &call) {
+  ANF_TRY(shape, call.integers("shape"));
+  ANF_TRY(count, call.checkedCount(shape));
+  Doubles values(count);
+  for (double &value : values)
+    value = Draw(call);
+  return doubleResult(DType::F32, shape, values);
+}
+
+static Result uniformInt(OpCall &call) {
+  ANF_TRY(shape, call.integers("shape"));
+  ANF_TRY(least, call.integer("minval"));
+  ANF_TRY(limit, call.integer("maxval"));
+  if (least >= limit || least < INT32_MIN || limit > INT32_MAX)
+    return makeError("'minval' must be less than 'maxval', and both must fit i32");
+  ANF_TRY(count, call.checkedCount(shape));
+  std::vector<int64_t> values(count);
+  for (int64_t &value : values)
+    value = least + static_cast<int64_t>(call.randomBits() % (limit - least));
+  return integerResult(DType::I32, shape, values);
+}
+
+/// Gives the output and the mask, which on a CPU has the input's type and shape.
+static Result dropout(OpCall &call) {
+  ANF_TRY(input, floatOperand(call, 0));
+  ANF_TRY(keep, call.real("keep_prob"));
+  if (!(keep > 0 && keep <= 1))
+    return makeError("'keep_prob' must be above 0 and at most 1");
+  Doubles values = readDoubles(input);
+  Doubles mask;
+  for (double &value : values) {
+    mask.push_back(drawUniform(call) < keep);
+    value = value * mask.back() / keep;
+  }
+  return tupleResult({tensorOfDoubles(input.dtype(), input.shape(), values),
+                      tensorOfDoubles(input.dtype(), input.shape(), mask)});
+}
+
+static Table::Entry addSampler(Table &table, const char *name, Kernel kernel) {
+  return table.add(name, 0, kernel)
+      .effects(Effects::Random)
+      .operand("shape", {}, Encoding::Integers);
+}
+
+void addCreationOps(Table &table) {
+  constexpr Encoding integers = Encoding::Integers;
+  for (Table::Entry entry : {table.add("Zeros", 0, constant<0>, CannotFail),
+                             table.add("Ones", 0, constant<1>, CannotFail)})
+    entry.operand("shape", {}, integers).operand("dtype", Default::none(), Encoding::DType);
+  table.add("ZerosLike", 1, constantLike<0, false>, CannotFail);
+  table.add("OnesLike", 1, constantLike<1, false>, CannotFail);
+  for (Table::Entry entry : {table.add("ZerosLikeExt", 1, constantLike<0, true>, CannotFail),
+                             table.add("OnesLikeExt", 1, constantLike<1, true>, CannotFail)})
+    entry.operand("dtype", Default::none(), Encoding::DType);
+  table.add("InplaceZero", 1, inPlace<constantLike<0, false>>).inPlace();
+  table.add("FillV2", 0, fill<false>, CannotFail).operand("shape", {}, integers).operand("value");
+  for (Table::Entry entry : {table.add("FillScalar", 0, fill<true>, CannotFail),
+                             table.add("FillTensor", 0, fill<true>, CannotFail)})
+    entry.operand("shape", {}, integers)
+        .operand("value")
+        .operand("dtype", Default::none(), Encoding::DType);
+  table.add("Eye", 0, eye, CannotFail)
+      .operand("n")
+      .operand("m")
+      .operand("dtype", {}, Encoding::DType);
+  table.add("Range", 3, range).option("maxlen", 1000000);
+  table.add("Arange", 3, rangeOfType).operand("dtype", Default::none(), Encoding::DType);
+  table.add("OneHot", 1, oneHot, CannotFail)
+      .operand("depth")
+      .operand("on_value")
+      .operand("off_value")
+      .option("axis", -1);
+
+  for (Table::Entry entry :
+       {addSampler(table, "StandardNormal", sample<drawNormal>),
+        addSampler(table, "StandardLaplace", sample<drawLaplace>),
+        addSampler(table, "UniformReal", sample<drawUniform>),
+        addSampler(table, "UniformInt", uniformInt).operand("minval").operand("maxval")})
+    entry.attribute("seed", 0).attribute("seed2", 0);
+  table.add("Dropout", 1, dropout)
+      .effects(Effects::Random)
+      .option("keep_prob", 0.5)
+      .option("Seed0", 0)
+      .option("Seed1", 0);
+}
+
+} // namespace anf::ops

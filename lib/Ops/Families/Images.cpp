@@ -1,0 +1,200 @@
+// Operators that slide over an image: convolution, pooling and resizing.
+#include "Common.h"
+
+namespace anf::ops {
+
+namespace {
+/// The options that convolutions and poolings share. The kernels compute in NCHW.
+struct Sliding {
+  Window rows, columns;
+  bool channelsLast = false;
+  bool padsExplicitly = false;
+
+  Tensor toChannelsFirst(const Tensor &image) const {
+    return channelsLast && image.shape().size() == 4 ? transposeTensor(image, {0, 3, 1, 2}) : image;
+  }
+  Literal result(DType dtype, Dims shape, const Doubles &values) const {
+    Tensor image = tensorOfDoubles(dtype, shape, values);
+    return Literal::tensor(channelsLast ? transposeTensor(image, {0, 2, 3, 1}) : image);
+  }
+  Error readWindows(const OpCall &call, StringRef option, int64_t Window::*field) {
+    ANF_TRY(pair, call.integers(option));
+    rows.*field = pair[0];
+    columns.*field = pair[1];
+    return Error::success();
+  }
+};
+
+/// The taps of a window, from `first` up to `end`, that fall on the input and not on its padding.
+struct Taps {
+  Taps(const Window &window, int64_t output, int64_t inputSize)
+      : origin(output * window.stride - window.padBefore), dilation(window.dilation),
+        first(firstAtOrAfter(0)), end(std::min(firstAtOrAfter(inputSize), window.size)) {}
+  int64_t position(int64_t tap) const { return origin + tap * dilation; }
+  int64_t firstAtOrAfter(int64_t place) const {
+    return place <= origin ? 0 : (place - origin + dilation - 1) / dilation;
+  }
+
+  int64_t origin, dilation, first, end;
+};
+} // namespace
+
+static Expected<Sliding> readSliding(const OpCall &call, StringRef strideOption) {
+  ANF_TRY(format, call.option("data_format"));
+  ANF_TRY(mode, call.option("pad_mode"));
+  Sliding sliding;
+  sliding.channelsLast = format.text() == "NHWC";
+  sliding.padsExplicitly = mode.text() == "pad";
+  sliding.rows.padsToSame = sliding.columns.padsToSame = mode.text() == "same";
+  ANF_CHECK(sliding.readWindows(call, strideOption, &Window::stride));
+  return sliding;
+}
+
+static Error readPadding(const OpCall &call, Sliding &sliding) {
+  ANF_TRY(pad, call.integers("pad"));
+  if (pad.size() == 1)
+    pad.assign(4, int64_t(pad[0]));
+  if (pad.size() != 4)
+    return makeError("'pad' must be one integer or four");
+  sliding.rows.padBefore = pad[0];
+  sliding.rows.padAfter = pad[1];
+  sliding.columns.padBefore = pad[2];
+  sliding.columns.padAfter = pad[3];
+  return Error::success();
+}
+
+/// Calls `compute(image, channel, rows, columns)` for each element of `shape`.
+template <typename Compute>
+static Doubles slide(const Sliding &sliding, Dims input, Dims shape, Compute compute) {
+  Doubles values;
+  for (int64_t image = 0; image < shape[0]; ++image)
+    for (int64_t channel = 0; channel < shape[1]; ++channel)
+      for (int64_t row = 0; row < shape[2]; ++row)
+        for (int64_t column = 0; column < shape[3]; ++column)
+          values.push_back(compute(image, channel, Taps(sliding.rows, row, input[2]),
+                                   Taps(sliding.columns, column, input[3])));
+  return values;
+}
+
+static Result conv2D(OpCall &call) {
+  ANF_TRY(sliding, readSliding(call, "stride"));
+  ANF_CHECK(sliding.readWindows(call, "dilation", &Window::dilation));
+  if (sliding.padsExplicitly)
+    ANF_CHECK(readPadding(call, sliding));
+  ANF_TRY(groups, call.integer("group"));
+  ANF_TRY(givenInput, floatOperand(call, 0));
+  ANF_TRY(givenWeight, floatOperand(call, 1));
+  Tensor input = sliding.toChannelsFirst(givenInput);
+  Tensor weight = sliding.toChannelsFirst(givenWeight);
+  Dims in = input.shape(), filter = weight.shape();
+  ANF_TRY(shape, convolvedShape(in, filter, groups, sliding.rows, sliding.columns));
+  ANF_CHECK(call.checkedCount(shape).takeError());
+
+  Doubles pixels = readDoubles(input), weights = readDoubles(weight);
+  auto convolve = [&](int64_t image, int64_t channel, Taps rows, Taps columns) {
+    int64_t firstPlane = image * in[1] + channel / (filter[0] / groups) * filter[1];
+    double total = 0;
+    for (int64_t plane = 0; plane < filter[1]; ++plane) {
+      for (int64_t y = rows.first; y < rows.end; ++y) {
+        int64_t line = ((firstPlane + plane) * in[2] + rows.position(y)) * in[3];
+        int64_t taps = ((channel * filter[1] + plane) * filter[2] + y) * filter[3];
+        for (int64_t x = columns.first; x < columns.end; ++x)
+          total += pixels[line + columns.position(x)] * weights[taps + x];
+      }
+    }
+    return total;
+  };
+  return sliding.result(input.dtype(), shape, slide(sliding, in, shape, convolve));
+}
+
+/// Padding counts neither towards a maximum nor towards an average.
+static Result pool(const OpCall &call, bool averages) {
+  ANF_TRY(sliding, readSliding(call, "strides"));
+  ANF_CHECK(sliding.readWindows(call, "kernel_size", &Window::size));
+  if (sliding.padsExplicitly)
+    return makeError("'pad_mode' must be same or valid");
+  ANF_TRY(given, floatOperand(call, 0));
+  Tensor input = sliding.toChannelsFirst(given);
+  Dims in = input.shape();
+  ANF_TRY(shape, pooledShape(in, sliding.rows, sliding.columns));
+
+  Doubles pixels = readDoubles(input);
+  auto reduce = [&](int64_t image, int64_t channel, Taps rows, Taps columns) {
+    double result = averages ? 0 : -HUGE_VAL;
+    for (int64_t y = rows.first; y < rows.end; ++y) {
+      int64_t line = ((image * in[1] + channel) * in[2] + rows.position(y)) * in[3];
+      for (int64_t x = columns.first; x < columns.end; ++x)
+        result = (averages ? Sum : Larger).onFloats(result, pixels[line + columns.position(x)]);
+    }
+    int64_t count = (rows.end - rows.first) * (columns.end - columns.first);
+    return averages ? result / static_cast<double>(count) : result;
+  };
+  return sliding.result(input.dtype(), shape, slide(sliding, in, shape, reduce));
+}
+
+static Result maxPool(OpCall &call) { return pool(call, false); }
+static Result avgPool(OpCall &call) { return pool(call, true); }
+
+/// The size of a dimension once resized, and the input's positions for each of the output's.
+static Expected<std::pair<int64_t, double>> resizedDim(const OpCall &call, int64_t size,
+                                                       unsigned axis, unsigned numAxes) {
+  ANF_TRY(sizes, call.integers("output_size"));
+  ANF_TRY(scales, call.option("scales"));
+  if (sizes.size() == numAxes && scales.isNone())
+    return std::pair(sizes[axis], static_cast<double>(size) / static_cast<double>(sizes[axis]));
+  if (!sizes.empty() || scales.elements().size() != numAxes)
+    return makeError("either 'output_size' or 'scales' must have " + Twine(numAxes) + " entries");
+  double scale = scales.elements()[axis].asFloat().value_or(0);
+  double resized = static_cast<double>(size) * scale;
+  if (!(resized >= 1 && resized < 0x1p62))
+    return makeError("a scale must be a float that leaves at least one element");
+  return std::pair(static_cast<int64_t>(resized), 1 / scale);
+}
+
+template <unsigned NumAxes> static Result upsampleNearest(OpCall &call) {
+  ANF_TRY(image, call.tensor(0));
+  if (image.shape().size() != NumAxes + 2 || image.numElements() == 0)
+    return makeError("the input must have rank " + Twine(NumAxes + 2) + ", and some elements");
+  for (unsigned axis = 2; axis < NumAxes + 2; ++axis) {
+    Shape shape = shapeOf(image.shape());
+    Lanes from(shape, axis);
+    ANF_TRY(resized, resizedDim(call, from.length, axis - 2, NumAxes));
+    shape[axis] = resized.first;
+    ANF_TRY(count, call.checkedCount(shape));
+    Lanes to(shape, axis);
+    Offsets sources(count);
+    for (int64_t index = 0; index < to.length; ++index) {
+      // MindSpore finds the position in single precision.
+      auto position =
+          static_cast<int64_t>(static_cast<float>(index) * static_cast<float>(resized.second));
+      for (int64_t lane = 0; lane < to.count; ++lane)
+        sources[to.offset(lane, index)] = from.offset(lane, std::min(position, from.length - 1));
+    }
+    image = takeElements(image, shape, sources);
+  }
+  return Literal::tensor(image);
+}
+
+void addImageOps(Table &table) {
+  constexpr int64_t never = OptionInfo::Never;
+  table.add("Conv2D", 2, conv2D, CannotFail)
+      .attribute("stride", 1, Encoding::Window)
+      .attribute("dilation", 1, Encoding::Window)
+      .attribute("pad_mode", "valid", Encoding::PadMode)
+      .attribute("pad", 0, Encoding::Integers)
+      .attribute("group", 1)
+      .dataFormat(never);
+  for (auto [entry, since] : {std::pair(table.add("MaxPool", 1, maxPool, CannotFail), never),
+                              {table.add("AvgPool", 1, avgPool, CannotFail), 2}})
+    entry.option("kernel_size", 1, Encoding::Window, since)
+        .option("strides", 1, Encoding::Window, since)
+        .option("pad_mode", "valid", Encoding::PadMode, since)
+        .dataFormat(since);
+  for (Table::Entry entry : {table.add("UpsampleNearest1D", 1, upsampleNearest<1>),
+                             table.add("UpsampleNearest2D", 1, upsampleNearest<2>),
+                             table.add("UpsampleNearest3D", 1, upsampleNearest<3>)})
+    entry.operand("output_size", Default::none(), Encoding::Integers)
+        .operand("scales", Default::none());
+}
+
+} // namespace anf::ops

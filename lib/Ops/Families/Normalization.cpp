@@ -1,0 +1,145 @@
+// Operators that scale groups of elements by their statistics.
+#include "Common.h"
+
+namespace anf::ops {
+
+namespace {
+/// The mean and the variance of each group of elements.
+struct Moments {
+  /// `groups` says which of `numGroups`, all of one size, each value belongs to.
+  Moments(const Doubles &values, const Offsets &groups, int64_t numGroups)
+      : mean(numGroups), variance(numGroups),
+        groupSize(static_cast<double>(values.size()) / static_cast<double>(numGroups)) {
+    for (auto [value, group] : llvm::zip(values, groups))
+      mean[group] += value;
+    for (double &total : mean)
+      total /= groupSize;
+    for (auto [value, group] : llvm::zip(values, groups))
+      variance[group] += (value - mean[group]) * (value - mean[group]) / groupSize;
+  }
+
+  Doubles mean, variance;
+  double groupSize;
+};
+} // namespace
+
+static void standardize(Doubles &values, const Offsets &groups, const Doubles &mean,
+                        const Doubles &variance, double epsilon) {
+  for (auto [value, group] : llvm::zip(values, groups))
+    value = (value - mean[group]) / std::sqrt(variance[group] + epsilon);
+}
+
+/// Applies operands 1 and 2, a scale and a shift of this shape, by each value's position in them.
+static Error scaleAndShift(const OpCall &call, Doubles &values, const Offsets &positions,
+                           Dims shape) {
+  ANF_TRY(scale, doublesOfShape(call, 1, shape));
+  ANF_TRY(shift, doublesOfShape(call, 2, shape));
+  for (auto [value, position] : llvm::zip(values, positions))
+    value = value * scale[position] + shift[position];
+  return Error::success();
+}
+
+/// Gives the output, the scale, the shift, and the mean and variance that were used.
+static Result batchNorm(OpCall &call) {
+  ANF_TRY(input, floatOperand(call, 0));
+  ANF_TRY(axis, channelAxis(call, input.shape()));
+  ANF_TRY(isTraining, call.flag("is_training"));
+  ANF_TRY(epsilon, call.real("epsilon"));
+  ANF_TRY(momentum, call.real("momentum"));
+  int64_t numChannels = input.shape()[axis];
+  ANF_TRY(mean, doublesOfShape(call, 3, numChannels));
+  ANF_TRY(variance, doublesOfShape(call, 4, numChannels));
+  Shape strides(input.shape().size(), 0);
+  strides[axis] = 1;
+  Offsets channels = walk(input.shape(), strides);
+  Doubles values = readDoubles(input);
+  auto likeOperand = [&](unsigned index, const Doubles &perChannel) {
+    return tensorOfDoubles(call.operand(index).dtype(), numChannels, perChannel);
+  };
+
+  if (isTraining) {
+    Moments batch(values, channels, numChannels);
+    double unbias = batch.groupSize > 1 ? batch.groupSize / (batch.groupSize - 1) : 1;
+    for (int64_t channel = 0; channel < numChannels; ++channel) {
+      mean[channel] = std::lerp(mean[channel], batch.mean[channel], momentum);
+      variance[channel] = std::lerp(variance[channel], batch.variance[channel] * unbias, momentum);
+    }
+    call.write(3, likeOperand(3, mean));
+    call.write(4, likeOperand(4, variance));
+    mean = batch.mean;
+    variance = batch.variance;
+  }
+  standardize(values, channels, mean, variance, epsilon);
+  ANF_CHECK(scaleAndShift(call, values, channels, numChannels));
+  return Literal::tuple({doubleResult(input.dtype(), input.shape(), values), call.operand(1),
+                         call.operand(2), Literal::tensor(likeOperand(3, mean)),
+                         Literal::tensor(likeOperand(4, variance))});
+}
+
+/// `shape` with ones from `axis` on.
+static Shape groupsBefore(Dims shape, unsigned axis) {
+  Shape groups = shapeOf(shape.take_front(axis));
+  groups.resize(shape.size(), 1);
+  return groups;
+}
+
+/// Gives the output, and the mean and variance of each group.
+static Result layerNorm(OpCall &call) {
+  ANF_TRY(input, floatOperand(call, 0));
+  Dims shape = input.shape();
+  ANF_TRY(normAxis, axisOption(call, "begin_norm_axis", shape.size()));
+  ANF_TRY(paramsAxis, axisOption(call, "begin_params_axis", shape.size()));
+  ANF_TRY(epsilon, call.real("epsilon"));
+  Shape groupShape = groupsBefore(shape, normAxis);
+  Offsets groups = broadcastOffsets(groupShape, shape);
+  Doubles values = readDoubles(input);
+  Moments moments(values, groups, product(groupShape));
+  standardize(values, groups, moments.mean, moments.variance, epsilon);
+  Dims params = shape.drop_front(paramsAxis);
+  ANF_CHECK(scaleAndShift(call, values, broadcastOffsets(params, shape), params));
+  return tupleResult({tensorOfDoubles(input.dtype(), shape, values),
+                      tensorOfDoubles(DType::F32, groupShape, moments.mean),
+                      tensorOfDoubles(DType::F32, groupShape, moments.variance)});
+}
+
+static Result l2Normalize(OpCall &call) {
+  ANF_TRY(input, floatOperand(call, 0));
+  ANF_TRY(axis, axisOption(call, "axis", input.shape().size()));
+  ANF_TRY(epsilon, call.real("epsilon"));
+  Doubles values = readDoubles(input);
+  Lanes lanes(input.shape(), axis);
+  for (int64_t lane = 0; lane < lanes.count; ++lane) {
+    Offsets members = walk(lanes.length, lanes.stride, lanes.offset(lane, 0));
+    double squares = 0;
+    for (int64_t member : members)
+      squares += values[member] * values[member];
+    for (int64_t member : members)
+      values[member] /= std::sqrt(std::max(squares, epsilon));
+  }
+  return doubleResult(input.dtype(), input.shape(), values);
+}
+
+void addNormalizationOps(Table &table) {
+  table.add("BatchNorm", 5, batchNorm, CannotFail)
+      .writes({3, 4}, "is_training")
+      .option("is_training", false)
+      .option("epsilon", 1e-5)
+      .option("momentum", 0.1)
+      .dataFormat();
+  table.add("LayerNorm", 3, layerNorm, CannotFail)
+      .option("begin_norm_axis", 1)
+      .option("begin_params_axis", 1)
+      .option("epsilon", 1e-7);
+  table.add("L2Normalize", 1, l2Normalize, CannotFail)
+      .attribute("axis", 0, Encoding::Integers)
+      .attribute("epsilon", 1e-4);
+
+  // No kernels, but whether they write depends on an option.
+  table.add("BatchNormExt", 5, nullptr)
+      .writes({3, 4}, "training")
+      .operand("training", false)
+      .operand("momentum", 0.1)
+      .operand("epsilon", 1e-5);
+}
+
+} // namespace anf::ops

@@ -1,0 +1,204 @@
+// Elementwise operators of one tensor: mathematical functions, activations, casts and copies.
+#include "Common.h"
+
+#include <numbers>
+
+namespace anf::ops {
+
+/// Booleans and integers become f32.
+static Result mapFloats(const OpCall &call, function_ref<double(double)> function) {
+  ANF_TRY(input, call.tensor(0));
+  DType dtype = isFloat(input.dtype()) ? input.dtype() : DType::F32;
+  Doubles values = readDoubles(castTensor(input, dtype));
+  for (double &value : values)
+    value = function(value);
+  return doubleResult(dtype, input.shape(), values);
+}
+
+/// Keeps the element type.
+static Result mapNumbers(const OpCall &call, function_ref<double(double)> onFloats,
+                         Wide (*onIntegers)(Wide)) {
+  ANF_TRY(input, call.tensor(0));
+  if (isFloat(input.dtype()))
+    return mapFloats(call, onFloats);
+  std::vector<int64_t> values;
+  for (Wide value : readWide(input))
+    values.push_back(static_cast<int64_t>(onIntegers(value)));
+  return integerResult(input.dtype(), input.shape(), values);
+}
+
+static Result mapToBool(const OpCall &call, bool (*predicate)(double)) {
+  ANF_TRY(input, call.tensor(0));
+  Doubles values = readDoubles(input);
+  for (double &value : values)
+    value = predicate(value);
+  return doubleResult(DType::Bool, input.shape(), values);
+}
+
+template <double (*Function)(double)> static Result onFloats(OpCall &call) {
+  return mapFloats(call, Function);
+}
+/// For a function that leaves integers as they are.
+template <double (*Function)(double)> static Result rounding(OpCall &call) {
+  return mapNumbers(call, Function, [](Wide x) { return x; });
+}
+/// For a generic lambda.
+template <const auto &Function> static Result onNumbers(OpCall &call) {
+  return mapNumbers(call, Function, [](Wide x) -> Wide { return Function(x); });
+}
+template <bool (*Predicate)(double)> static Result test(OpCall &call) {
+  return mapToBool(call, Predicate);
+}
+
+static constexpr auto Negate = [](auto x) { return -x; };
+static constexpr auto Magnitude = [](auto x) { return x <= 0 ? 0 - x : x; };
+static constexpr auto Signum = [](auto x) { return x > 0 ? 1 : x < 0 ? -1 : x; };
+static constexpr auto Rectify = [](auto x) { return x < 0 ? 0 : x; };
+
+static bool isZero(double x) { return x == 0; }
+static bool isNan(double x) { return std::isnan(x); }
+static bool isInfinite(double x) { return std::isinf(x); }
+static bool isFinite(double x) { return std::isfinite(x); }
+
+static double reciprocal(double x) { return 1 / x; }
+static double reciprocalRoot(double x) { return 1 / std::sqrt(x); }
+static double relu6(double x) { return std::clamp(x, 0.0, 6.0); }
+static double hardSigmoid(double x) { return relu6(x + 3) / 6; }
+static double hardSwish(double x) { return x * hardSigmoid(x); }
+static double silu(double x) { return x * sigmoid(x); }
+static double fastGelu(double x) { return x * sigmoid(1.702 * x); }
+static double softplus(double x) { return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x))); }
+static double softsign(double x) { return x / (1 + std::abs(x)); }
+static double mish(double x) { return x * std::tanh(softplus(x)); }
+static double selu(double x) {
+  return 1.0507009873554805 * (x > 0 ? x : 1.6732632423543772 * std::expm1(x));
+}
+static double exactGelu(double x) { return x * std::erfc(-x / std::numbers::sqrt2) / 2; }
+static double tanhGelu(double x) {
+  return x * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x))) / 2;
+}
+
+static Result square(OpCall &call) {
+  return tensorResult(combine(call, Product, call.operand(0), call.operand(0)));
+}
+
+static Result round(OpCall &call) {
+  ANF_TRY(decimals, call.integer("decimals"));
+  if (decimals == 0)
+    return rounding<std::nearbyint>(call);
+  ANF_CHECK(floatOperand(call, 0).takeError());
+  double scale = std::pow(10.0, static_cast<double>(decimals));
+  return mapFloats(call, [&](double x) { return std::nearbyint(x * scale) / scale; });
+}
+
+static Result gelu(OpCall &call) {
+  ANF_TRY(usesTanh, call.flag("approximate"));
+  return mapFloats(call, usesTanh ? tanhGelu : exactGelu);
+}
+
+static Result elu(OpCall &call) {
+  ANF_TRY(alpha, call.real("alpha"));
+  return mapFloats(call, [&](double x) { return x > 0 ? x : alpha * std::expm1(x); });
+}
+
+static Result celu(OpCall &call) {
+  ANF_TRY(alpha, call.real("alpha"));
+  return mapFloats(call, [&](double x) { return x > 0 ? x : alpha * std::expm1(x / alpha); });
+}
+
+static Result leakyRelu(OpCall &call) {
+  ANF_TRY(slope, call.real("negative_slope"));
+  return mapFloats(call, [&](double x) { return x < 0 ? slope * x : x; });
+}
+
+static Result prelu(OpCall &call) {
+  static constexpr BinaryRule leak = {[](double x, double slope) { return x < 0 ? slope * x : x; }};
+  ANF_TRY(input, floatOperand(call, 0));
+  ANF_TRY(slopes, floatOperand(call, 1));
+  Shape perChannel(input.shape().size(), 1);
+  if (perChannel.size() > 1 && slopes.numElements() != 1)
+    perChannel[1] = input.shape()[1];
+  if (slopes.numElements() != product(perChannel))
+    return makeError("there must be one weight, or one for each channel");
+  return tensorResult(
+      combine(call, leak, call.operand(0), Literal::tensor(slopes.reshaped(perChannel))));
+}
+
+static Result cast(OpCall &call) {
+  ANF_TRY(input, call.tensor(0));
+  ANF_TRY(dtype, call.dtype("dtype", input.dtype()));
+  return Literal::tensor(castTensor(input, dtype));
+}
+
+static Result identity(OpCall &call) { return call.operand(0); }
+
+static void addMathFunctions(Table &table) {
+  table.add("Neg", 1, onNumbers<Negate>, Pointwise);
+  table.add("Abs", 1, onNumbers<Magnitude>, Pointwise);
+  table.add("Sign", 1, onNumbers<Signum>, Pointwise);
+  table.add("Square", 1, square, Pointwise);
+  table.add("Floor", 1, rounding<std::floor>, Pointwise);
+  table.add("Ceil", 1, rounding<std::ceil>, Pointwise);
+  table.add("Trunc", 1, rounding<std::trunc>, Pointwise);
+  table.add("Rint", 1, rounding<std::nearbyint>, Pointwise);
+  table.add("Round", 1, round, Pointwise).option("decimals", 0);
+  table.add("Reciprocal", 1, onFloats<reciprocal>, Pointwise);
+  table.add("Sqrt", 1, onFloats<std::sqrt>, Pointwise);
+  table.add("Rsqrt", 1, onFloats<reciprocalRoot>, Pointwise);
+  table.add("Exp", 1, onFloats<std::exp>, Pointwise);
+  table.add("Expm1", 1, onFloats<std::expm1>, Pointwise);
+  table.add("Log", 1, onFloats<std::log>, Pointwise);
+  table.add("Log1p", 1, onFloats<std::log1p>, Pointwise);
+  table.add("Erf", 1, onFloats<std::erf>, Pointwise);
+  table.add("Erfc", 1, onFloats<std::erfc>, Pointwise);
+  table.add("Sin", 1, onFloats<std::sin>, Pointwise);
+  table.add("Cos", 1, onFloats<std::cos>, Pointwise);
+  table.add("Tan", 1, onFloats<std::tan>, Pointwise);
+  table.add("Sinh", 1, onFloats<std::sinh>, Pointwise);
+  table.add("Cosh", 1, onFloats<std::cosh>, Pointwise);
+  table.add("Tanh", 1, onFloats<std::tanh>, Pointwise);
+  table.add("Asin", 1, onFloats<std::asin>, Pointwise).alsoSpelled("AsinExt");
+  table.add("ACos", 1, onFloats<std::acos>, Pointwise).alsoSpelled("AcosExt");
+  table.add("Atan", 1, onFloats<std::atan>, Pointwise).alsoSpelled("AtanExt");
+  table.add("Asinh", 1, onFloats<std::asinh>, Pointwise).alsoSpelled("AsinhExt");
+  table.add("Acosh", 1, onFloats<std::acosh>, Pointwise).alsoSpelled("AcoshExt");
+  table.add("Atanh", 1, onFloats<std::atanh>, Pointwise);
+  table.add("LogicalNot", 1, test<isZero>, Pointwise);
+  table.add("IsNan", 1, test<isNan>, Pointwise);
+  table.add("IsInf", 1, test<isInfinite>, Pointwise);
+  table.add("IsFinite", 1, test<isFinite>, Pointwise);
+}
+
+static void addActivations(Table &table) {
+  table.add("ReLU", 1, onNumbers<Rectify>, Pointwise);
+  table.add("InplaceReLU", 1, inPlace<onNumbers<Rectify>>).inPlace();
+  table.add("ReLU6", 1, onFloats<relu6>, Pointwise);
+  table.add("LeakyReLUExt", 1, leakyRelu, Pointwise).operand("negative_slope", 0.01);
+  table.add("PReLU", 2, prelu, CannotFail);
+  table.add("Sigmoid", 1, onFloats<sigmoid>, Pointwise);
+  table.add("HSigmoid", 1, onFloats<hardSigmoid>, Pointwise);
+  table.add("HSwish", 1, onFloats<hardSwish>, Pointwise);
+  table.add("SiLU", 1, onFloats<silu>, Pointwise);
+  table.add("GeLU", 1, onFloats<tanhGelu>, Pointwise).alsoSpelled("Gelu");
+  table.add("GeluExt", 1, gelu, Pointwise).operand("approximate", 0);
+  table.add("FastGeLU", 1, onFloats<fastGelu>, Pointwise);
+  table.add("Elu", 1, elu, Pointwise).option("alpha", 1.0);
+  table.add("CeLU", 1, celu, Pointwise).option("alpha", 1.0);
+  table.add("SeLU", 1, onFloats<selu>, Pointwise);
+  table.add("Softplus", 1, onFloats<softplus>, Pointwise);
+  table.add("Softsign", 1, onFloats<softsign>, Pointwise);
+  table.add("Mish", 1, onFloats<mish>, Pointwise);
+}
+
+void addUnaryOps(Table &table) {
+  addMathFunctions(table);
+  addActivations(table);
+  table.add("Cast", 1, cast, Pointwise).operand("dtype", {}, Encoding::DType);
+  table.add("StopGradient", 1, identity, MayAlias | CannotFail).alsoSpelled("stop_gradient");
+  table.add("Contiguous", 1, identity, MayAlias | CannotFail);
+  table.add("Identity", 1, identity, MayAlias | CannotFail);
+  table.add("TensorMove", 1, identity, Snapshot).effects(Effects::Reads);
+  table.add("Clone", 1, identity, Snapshot).effects(Effects::Reads);
+}
+
+} // namespace anf::ops
