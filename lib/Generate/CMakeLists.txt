@@ -1,0 +1,1 @@
+anf_add_library(Generate DEPENDS anf::IR)

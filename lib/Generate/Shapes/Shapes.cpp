@@ -1,0 +1,255 @@
+// The shapes of large dumps. Each stresses one way for a pass to turn quadratic or to recurse.
+//
+// All but the last two compute on i32 scalars, which wrap around. Every operator depends on the
+// result before it, so that nothing folds or merges, and other compilers can take the same program.
+#include "anf/Generate/Shapes.h"
+
+#include "ExportBuilder.h"
+#include "anf/IR/Escape.h"
+
+namespace anf {
+
+using generate::ExportBuilder;
+
+namespace {
+
+/// A main graph of two integer inputs, and the pieces that the shapes are made of.
+class IntegerProgram {
+public:
+  explicit IntegerProgram(ExportBuilder &builder)
+      : Build(builder), Main(builder.graph()), X(builder.addParameter(Main, "x", Integer)),
+        Y(builder.addParameter(Main, "y", Integer)) {}
+
+  void closures(size_t links) { chainOfClosures(links, /*shared=*/false); }
+  void sharedCallee(size_t calls) { chainOfClosures(calls, /*shared=*/true); }
+  void chain(size_t operators);
+  void nestedCalls(size_t depth);
+  void ifChain(size_t branches);
+  void nestedIfs(size_t depth);
+  void sharedValue(size_t pairs);
+  void captures(size_t graphs);
+
+private:
+  Value *op(StringRef name, Value *left, Value *right) {
+    return Build.compute(name, {left, right}, Integer);
+  }
+  /// Appends a graph of integers, and moves there.
+  Graph &open(StringRef stem, ArrayRef<StringRef> parameters);
+  Graph &link();
+  void chainOfClosures(size_t links, bool shared);
+  Graph &arm(StringRef stem, StringRef opName);
+  Value *branch(Value *x, Value *y, Graph &whenTrue, Graph &whenFalse);
+
+  const Type Integer = Type::tensor(DType::I32, {});
+  const Type Boolean = Type::tensor(DType::Bool, {});
+  ExportBuilder &Build;
+  Graph &Main;
+  Value *X;
+  Value *Y;
+};
+
+} // namespace
+
+Graph &IntegerProgram::open(StringRef stem, ArrayRef<StringRef> parameters) {
+  Graph &graph = Build.createGraph(stem, Integer);
+  for (StringRef name : parameters)
+    Build.addParameter(graph, name, Integer);
+  Build.insertAtEnd(graph);
+  return graph;
+}
+
+/// Eight operators, of which two are dead.
+Graph &IntegerProgram::link() {
+  Graph &graph = open("link", {"a", "b", "x"});
+  Value *a = graph.parameter(0);
+  Value *b = graph.parameter(1);
+  Value *x = graph.parameter(2);
+  Value *sum = op("Add", x, a);
+  Value *product = op("Mul", sum, b);
+  Value *mixed = op("BitwiseXor", product, x);
+  Value *dead = op("Sub", mixed, b);
+  Value *shifted = op("Add", mixed, b);
+  op("Mul", dead, shifted);
+  Value *scaled = op("Mul", shifted, product);
+  graph.setOutput(op("Sub", scaled, sum));
+  return graph;
+}
+
+void IntegerProgram::chainOfClosures(size_t links, bool shared) {
+  Value *earlier = Y;
+  Value *last = X;
+  Graph *callee = nullptr;
+  for (size_t index = 0; index < links; ++index) {
+    Build.setCell("Default/" + Twine(index) + "-Link");
+    if (!callee || !shared)
+      callee = &link();
+    Build.insertAtEnd(Main);
+    Value *closure = Build.partial(callee, {earlier, Y});
+    earlier = std::exchange(last, Build.apply(closure, {last}, Integer));
+  }
+  Build.finish(last);
+}
+
+void IntegerProgram::chain(size_t operators) {
+  static constexpr llvm::StringLiteral names[] = {"Mul", "Add", "BitwiseXor", "Sub"};
+  Value *recent[] = {X, Y, X};
+  for (size_t index = 0; index < operators; ++index) {
+    recent[2] = op(names[index % std::size(names)], recent[0], recent[index == 0 ? 1 : 2]);
+    std::rotate(recent, recent + 2, recent + 3);
+  }
+  Build.finish(recent[0]);
+}
+
+void IntegerProgram::nestedCalls(size_t depth) {
+  Graph *callee = &open("level", {"x", "y"});
+  Build.insertAtEnd(Main);
+  Value *result = Build.apply(callee, {X, Y});
+  for (size_t level = 1; level < depth; ++level) {
+    Graph &graph = *std::exchange(callee, &open("level", {"x", "y"}));
+    Build.insertAtEnd(graph);
+    Value *sum = op("Add", graph.parameter(0), graph.parameter(1));
+    graph.setOutput(op("BitwiseXor", Build.apply(callee, {sum, graph.parameter(0)}), sum));
+  }
+  Build.insertAtEnd(*callee);
+  Value *sum = op("Add", callee->parameter(0), callee->parameter(1));
+  callee->setOutput(op("Mul", sum, callee->parameter(0)));
+  Build.finish(result);
+}
+
+Graph &IntegerProgram::arm(StringRef stem, StringRef opName) {
+  Graph &graph = open(stem, {"x", "y"});
+  Value *mixed = op(opName, graph.parameter(0), graph.parameter(1));
+  graph.setOutput(op("BitwiseXor", mixed, graph.parameter(1)));
+  return graph;
+}
+
+/// `if x != y`, in the five nodes that an export has for it.
+Value *IntegerProgram::branch(Value *x, Value *y, Graph &whenTrue, Graph &whenFalse) {
+  Value *condition = Build.compute("NotEqual", {x, y}, Boolean);
+  Value *first = Build.partial(&whenTrue, {x, y});
+  Value *second = Build.partial(&whenFalse, {x, y});
+  return Build.apply(Build.switchOf(condition, first, second), {}, Integer);
+}
+
+void IntegerProgram::ifChain(size_t branches) {
+  Value *earlier = Y;
+  Value *last = X;
+  for (size_t index = 0; index < branches; ++index) {
+    Graph &whenTrue = arm("✓if", "Add");
+    Graph &whenFalse = arm("✗if", "Mul");
+    Build.insertAtEnd(Main);
+    earlier = std::exchange(last, branch(last, earlier, whenTrue, whenFalse));
+  }
+  Build.finish(last);
+}
+
+void IntegerProgram::nestedIfs(size_t depth) {
+  Graph *graph = &Main;
+  for (size_t level = 1; level <= depth; ++level) {
+    Graph &whenTrue = level < depth ? open("✓if", {"x", "y"}) : arm("✓if", "Add");
+    Graph &whenFalse = arm("✗if", "Mul");
+    Build.insertAtEnd(*graph);
+    Value *sum = op("Add", graph->parameter(0), graph->parameter(1));
+    Value *inner = branch(sum, graph->parameter(0), whenTrue, whenFalse);
+    graph->setOutput(op("BitwiseXor", inner, sum));
+    graph = &whenTrue;
+  }
+  Build.finish(Main.output());
+}
+
+void IntegerProgram::sharedValue(size_t pairs) {
+  Value *shared = op("Add", X, Y);
+  Value *last = X;
+  for (size_t index = 0; index < pairs; ++index)
+    last = op("Add", op("BitwiseXor", last, shared), shared);
+  Build.finish(last);
+}
+
+void IntegerProgram::captures(size_t graphs) {
+  Value *shared = op("Add", X, Y);
+  Value *last = X;
+  for (size_t index = 0; index < graphs; ++index) {
+    Graph &graph = open("inner", {"x"});
+    Value *mixed = op("BitwiseXor", graph.parameter(0), shared);
+    graph.setOutput(op("Add", op("Mul", mixed, graph.parameter(0)), shared));
+    Build.insertAtEnd(Main);
+    last = Build.apply(&graph, {last});
+  }
+  Build.finish(last);
+}
+
+static constexpr int64_t ElementsPerMiB = (1 << 20) / sizeof(float);
+
+static void buildWeights(ExportBuilder &builder, size_t count) {
+  std::vector<float> elements(ElementsPerMiB);
+  for (size_t index = 0; index < elements.size(); ++index)
+    elements[index] = static_cast<float>(index % 251) / 256;
+  // The weights share their data, but a file holds it once for each.
+  Tensor data = Tensor::fromElements<float>(DType::F32, {ElementsPerMiB}, elements);
+  Type type = Type::tensor(DType::F32, data.shape());
+  Value *state = builder.constant(Literal::uMonad());
+  Value *sum = builder.addParameter(builder.graph(), "x", type);
+  SmallVector<Value *> loads;
+  for (size_t index = 0; index < count; ++index) {
+    loads.push_back(builder.load(builder.addWeight("bias" + Twine(index), data), state));
+    sum = builder.compute("Add", {sum, loads.back()}, type);
+  }
+  builder.finish(builder.depend(sum, builder.updateState(state, builder.makeTuple(loads))));
+}
+
+namespace {
+
+struct Recipe {
+  DumpShape shape;
+  void (*build)(ExportBuilder &builder, size_t steps);
+  /// Past this, the model cannot fit protobuf's 2 GiB.
+  size_t maxNodes = 20'000'000;
+};
+
+template <void (IntegerProgram::*Shape)(size_t)>
+void overIntegers(ExportBuilder &builder, size_t steps) {
+  (IntegerProgram(builder).*Shape)(steps);
+}
+
+} // namespace
+
+static const Recipe Recipes[] = {
+    {{"closures", "A chain of Partials and their calls, each over a graph of its own", 10},
+     overIntegers<&IntegerProgram::closures>},
+    {{"chain", "One long chain of operators", 1}, overIntegers<&IntegerProgram::chain>},
+    {{"nested-calls", "Each graph calls the next, and then does more", 3},
+     overIntegers<&IntegerProgram::nestedCalls>},
+    {{"if-chain", "One if/else after another", 9}, overIntegers<&IntegerProgram::ifChain>},
+    {{"nested-ifs", "Each if holds the next", 9}, overIntegers<&IntegerProgram::nestedIfs>},
+    {{"shared-value", "Every operator uses one value", 2},
+     overIntegers<&IntegerProgram::sharedValue>},
+    {{"shared-callee", "Every Partial binds one graph", 2},
+     overIntegers<&IntegerProgram::sharedCallee>},
+    {{"captures", "Many graphs capture one value", 4}, overIntegers<&IntegerProgram::captures>},
+    {{"transformer", "An unrolled training step, with weights and tokens",
+      generate::NodesPerTransformerLayer},
+     generate::buildTransformer},
+    {{"weights", "A weight of 1 MiB for every two nodes", 2}, buildWeights, 4096},
+};
+
+ArrayRef<DumpShape> dumpShapes() {
+  static const SmallVector<DumpShape> shapes(
+      llvm::map_range(Recipes, [](const Recipe &recipe) { return recipe.shape; }));
+  return shapes;
+}
+
+Expected<std::unique_ptr<Module>> generateShape(StringRef name, size_t nodes) {
+  const Recipe *recipe =
+      llvm::find_if(Recipes, [&](const Recipe &known) { return known.shape.name == name; });
+  if (recipe == std::end(Recipes))
+    return makeError("no shape is called " + quote(name));
+  if (nodes > recipe->maxNodes)
+    return makeError("the shape " + quote(name) + " takes at most " + Twine(recipe->maxNodes) +
+                     " nodes, since a file holds at most 2 GiB");
+  auto module = std::make_unique<Module>();
+  ExportBuilder builder(*module);
+  recipe->build(builder, std::max<size_t>(1, nodes / recipe->shape.nodesPerStep));
+  return module;
+}
+
+} // namespace anf
