@@ -29,7 +29,7 @@ std::optional<Literal> Default::literal() const {
 
 Table::Entry &Table::Entry::alsoSpelled(const char *name) {
   Info.spellings.emplace_back(name);
-  Owner.addBuiltIn(name, {&Info});
+  Owner.addBuiltIn(name, Info);
   return *this;
 }
 
@@ -71,23 +71,8 @@ Table::Entry &Table::Entry::dataFormat(int64_t since) {
   return *this;
 }
 
-Table::Table() : Names(1024) {
-  addArithmeticOps(*this);
-  addUnaryOps(*this);
-  addScalarOps(*this);
-  addReductionOps(*this);
-  addReshapingOps(*this);
-  addSlicingOps(*this);
-  addCreationOps(*this);
-  addUpdateOps(*this);
-  addLinearOps(*this);
-  addImageOps(*this);
-  addNormalizationOps(*this);
-  addNamedOps(*this);
-}
-
-void Table::addBuiltIn(StringRef name, Slot slot) {
-  [[maybe_unused]] bool isNew = Names.try_emplace(name, slot).second;
+void Table::addBuiltIn(StringRef name, const OpInfo &info) {
+  [[maybe_unused]] bool isNew = Names.try_emplace(name, &info).second;
   assert(isNew && "an operator is defined twice");
 }
 
@@ -97,7 +82,7 @@ Table::Entry Table::add(const char *name, unsigned numInputs, Kernel kernel, uns
   info.numInputs = numInputs;
   info.kernel = kernel;
   info.traits = traits;
-  addBuiltIn(name, {&info});
+  addBuiltIn(name, info);
   return {*this, info};
 }
 
@@ -107,7 +92,7 @@ void Table::addNames(StringRef names, Effects effects, unsigned traits) {
     info.name = name;
     info.effects = effects;
     info.traits = traits;
-    addBuiltIn(name, {&info, /*isNameOnly=*/true});
+    addBuiltIn(name, info);
   }
 }
 
@@ -136,31 +121,38 @@ Error Table::addCustom(OpInfo info) {
   for (const std::string &name : names) {
     if (name.empty() || stripSignaturePrefix(name) != name)
       return makeError("'" + name + "' cannot be the name of an operator");
-    Slot slot = Names.lookup(name);
-    if ((slot.info && !slot.isNameOnly) || classifyBuiltin(name) != Builtin::None)
+    if (find(name) || classifyBuiltin(name) != Builtin::None)
       return makeError("operator '" + name + "' is already registered");
   }
   Infos.push_back(std::move(info));
   for (const std::string &name : names)
-    Names[name] = {&Infos.back()};
+    Names[name] = &Infos.back();
   return Error::success();
-}
-
-std::vector<const OpInfo *> Table::all() const {
-  std::vector<const OpInfo *> result;
-  for (const OpInfo &info : Infos)
-    if (find(info.name) == &info)
-      result.push_back(&info);
-  llvm::sort(result, [](const OpInfo *a, const OpInfo *b) { return a->name < b->name; });
-  return result;
 }
 
 } // namespace ops
 
-static ops::Table &table() {
-  // Never destroyed, which would only slow the exit.
-  static ops::Table &instance = *new ops::Table;
-  return instance;
+/// Never destroyed, which would only slow the exit.
+static ops::Table &makeTable(unsigned capacity, ArrayRef<void (*)(ops::Table &)> families) {
+  auto *table = new ops::Table(capacity);
+  for (auto addFamily : families)
+    addFamily(*table);
+  return *table;
+}
+
+static ops::Table &described() {
+  using namespace ops;
+  static Table &table =
+      makeTable(350, {addArithmeticOps, addUnaryOps, addScalarOps, addReductionOps, addReshapingOps,
+                      addSlicingOps, addCreationOps, addUpdateOps, addLinearOps, addImageOps,
+                      addNormalizationOps});
+  return table;
+}
+
+/// Apart, since most models need none of these, and since a plugin may describe one of them.
+static const ops::Table &onlyNamed() {
+  static const ops::Table &table = makeTable(700, {ops::addNamedOps});
+  return table;
 }
 
 const OptionInfo *OpInfo::findOption(StringRef optionName) const {
@@ -170,17 +162,32 @@ const OptionInfo *OpInfo::findOption(StringRef optionName) const {
   return nullptr;
 }
 
-const OpInfo *findOp(StringRef opName) { return table().find(stripSignaturePrefix(opName)); }
+const OpInfo *findOp(StringRef opName) {
+  StringRef name = stripSignaturePrefix(opName);
+  if (const OpInfo *info = described().find(name))
+    return info;
+  return classifyBuiltin(name) == Builtin::None ? onlyNamed().find(name) : nullptr;
+}
 
 const OpInfo *findOp(const CNode &node) {
   const Primitive *primitive = node.primitive();
-  if (!primitive || primitive->placement() == Primitive::Placement::Python)
+  if (!primitive || primitive->builtin() != Builtin::None ||
+      primitive->placement() == Primitive::Placement::Python)
     return nullptr;
   return findOp(primitive->opName());
 }
 
-std::vector<const OpInfo *> allOps() { return table().all(); }
+std::vector<const OpInfo *> allOps() {
+  std::vector<const OpInfo *> result;
+  for (const OpInfo &info : described().all())
+    result.push_back(&info);
+  for (const OpInfo &info : onlyNamed().all())
+    if (!described().find(info.name))
+      result.push_back(&info);
+  llvm::sort(result, [](const OpInfo *a, const OpInfo *b) { return a->name < b->name; });
+  return result;
+}
 
-Error registerOp(OpInfo info) { return table().addCustom(std::move(info)); }
+Error registerOp(OpInfo info) { return described().addCustom(std::move(info)); }
 
 } // namespace anf

@@ -67,26 +67,22 @@ public:
     OpInfo &Info;
   };
 
-  /// With every built-in operator.
-  Table();
+  /// `capacity` is a guess at the number of names.
+  explicit Table(unsigned capacity) : Names(capacity) {}
 
   Entry add(const char *name, unsigned numInputs, Kernel kernel, unsigned traits = 0);
   /// Operators of which only the effects and traits are known. Spaces separate the names.
   void addNames(StringRef names, Effects effects, unsigned traits = 0);
   Error addCustom(OpInfo info);
 
-  const OpInfo *find(StringRef name) const { return Names.lookup(name).info; }
-  std::vector<const OpInfo *> all() const;
+  const OpInfo *find(StringRef name) const { return Names.lookup(name); }
+  const std::deque<OpInfo> &all() const { return Infos; }
 
 private:
-  struct Slot {
-    const OpInfo *info = nullptr;
-    bool isNameOnly = false;
-  };
-  void addBuiltIn(StringRef name, Slot slot);
+  void addBuiltIn(StringRef name, const OpInfo &info);
 
   std::deque<OpInfo> Infos;
-  llvm::StringMap<Slot> Names;
+  llvm::StringMap<const OpInfo *> Names;
 };
 
 void addArithmeticOps(Table &table);
