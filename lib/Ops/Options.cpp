@@ -148,7 +148,8 @@ static Expected<Literal> encodeOption(const OptionInfo &option, const Literal &g
     ArrayRef<StringRef> names = enumerators(option.encoding);
     return Literal::integer(llvm::find(names, value.text()) - names.begin());
   }
-  if (option.encoding == Encoding::Window && !asOperand) {
+  // MindSpore turns an attribute into an operand as it is, and the operand must be a pair.
+  if (option.encoding == Encoding::Window && option.operandSince == OptionInfo::Never) {
     Shape sizes = *value.asIntegers();
     return Literal::integers({1, 1, sizes[0], sizes[1]});
   }
@@ -174,8 +175,8 @@ std::optional<Literal> readOption(const CNode &node, StringRef name) {
 }
 
 static bool isOperandIn(const ModelInfo &dialect, const OptionInfo &option) {
-  return option.operandSince <= std::min(dialect.mindIRVersion.value_or(0), NewestMindIRVersion) ||
-         option.operandSince == 0;
+  return option.operandSince <=
+         std::clamp<int64_t>(dialect.mindIRVersion.value_or(0), 0, NewestMindIRVersion);
 }
 
 Error setOption(CNode &node, StringRef name, const Literal &value) {
@@ -188,7 +189,12 @@ Error setOption(CNode &node, StringRef name, const Literal &value) {
     return Error::success();
   }
   std::optional<unsigned> index = ops::operandOf(*info, *option, ops::countDataArgs(node));
-  ANF_TRY(encoded, encodeOption(*option, value, node.module().info(), index.has_value()));
+  OptionInfo form = *option;
+  // A window that the file padded stays so, for the release that wrote it.
+  const Literal *old = node.attribute(name);
+  if (!index && old && old->elements().size() == 4)
+    form.operandSince = OptionInfo::Never;
+  ANF_TRY(encoded, encodeOption(form, value, node.module().info(), index.has_value()));
   if (index)
     node.setArg(*index, node.module().constant(encoded));
   else

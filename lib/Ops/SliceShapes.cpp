@@ -60,7 +60,7 @@ Expected<Shape> stridedSliceShape(Dims shape, const StridedSlice &slice,
     } else if (isSet(slice.newAxisMask, item)) {
       result.push_back(1);
     } else if (int64_t dim = shape[spans.size()]; isSet(slice.shrinkAxisMask, item)) {
-      int64_t index = slice.begin[item];
+      int64_t index = isSet(slice.beginMask, item) ? 0 : slice.begin[item];
       if (dim != UnknownDim && (index < -dim || index >= dim))
         return makeError("index " + Twine(index) + " is out of range for size " + Twine(dim));
       spans.push_back({index < 0 && dim != UnknownDim ? index + dim : index, 1, 1});

@@ -140,8 +140,12 @@ TEST_F(Ops, OptionsAsAttributes) {
   CNode &pool = build("AvgPool", {x}, {{"kernel_size", Literal::integers({3, 2})}});
   CNode &other = build("AvgPool", {x}, {{"kernel_size", Literal::integers({3, 2})}});
   EXPECT_EQ(pool.numArgs(), 1U);
-  EXPECT_EQ(*pool.attribute("kernel_size"), Literal::integers({1, 1, 3, 2}));
-  EXPECT_EQ(readOption(pool, "kernel_size"), Literal::integers({3, 2}));
+  EXPECT_EQ(*pool.attribute("kernel_size"), Literal::integers({3, 2}));
+  pool.setAttribute("strides", Literal::integers({1, 1, 2, 3}));
+  EXPECT_EQ(readOption(pool, "strides"), Literal::integers({2, 3}));
+  cantFail(setOption(pool, "strides", Literal::integer(4)));
+  EXPECT_EQ(*pool.attribute("strides"), Literal::integers({1, 1, 4, 4}));
+  EXPECT_EQ(*build("MaxPool", {x}).attribute("strides"), Literal::integers({1, 1, 1, 1}));
   cantFail(setOption(pool, "data_format", Literal::string("NHWC")));
   EXPECT_EQ(*pool.attribute("format"), Literal::string("NHWC"));
   EXPECT_EQ(readOption(other, "data_format"), Literal::string("NCHW"));

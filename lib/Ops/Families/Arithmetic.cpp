@@ -18,8 +18,9 @@ static Wide integerPower(Wide base, Wide exponent) {
   return result;
 }
 
-/// Gives a truncated remainder the sign of its divisor.
-template <typename T> static T towardsDivisor(T remainder, T divisor) {
+/// Has the sign of the divisor.
+static Wide flooredRemainder(Wide dividend, Wide divisor) {
+  Wide remainder = dividend % divisor;
   return remainder != 0 && (remainder < 0) != (divisor < 0) ? remainder + divisor : remainder;
 }
 
@@ -38,14 +39,13 @@ constexpr BinaryRule Product = {[](double a, double b) { return a * b; }, wrappi
 constexpr BinaryRule Quotient = {[](double a, double b) { return a / b; }, nullptr};
 constexpr BinaryRule FlooredQuotient = {
     [](double a, double b) { return std::floor(a / b); },
-    [](Wide a, Wide b) { return (a - towardsDivisor(a % b, b)) / b; }, Divides};
+    [](Wide a, Wide b) { return (a - flooredRemainder(a, b)) / b; }, Divides};
 constexpr BinaryRule FlooredRemainder = {
-    [](double a, double b) { return towardsDivisor(std::fmod(a, b), b); },
-    [](Wide a, Wide b) { return towardsDivisor(a % b, b); }, Divides};
+    [](double a, double b) { return a - std::floor(a / b) * b; }, flooredRemainder, Divides};
 constexpr BinaryRule Power = {[](double a, double b) { return std::pow(a, b); }, integerPower};
-// A NaN on either side wins.
-constexpr BinaryRule Larger = forAll([](auto a, auto b) { return a > b || a != a ? a : b; });
-constexpr BinaryRule Smaller = forAll([](auto a, auto b) { return a < b || a != a ? a : b; });
+// As on MindSpore's CPU, the right side wins if either is a NaN.
+constexpr BinaryRule Larger = forAll([](auto a, auto b) { return a > b ? a : b; });
+constexpr BinaryRule Smaller = forAll([](auto a, auto b) { return a < b ? a : b; });
 constexpr BinaryRule Both = forAll([](auto a, auto b) { return a != 0 && b != 0; }, GivesBool);
 constexpr BinaryRule Either = forAll([](auto a, auto b) { return a != 0 || b != 0; }, GivesBool);
 constexpr BinaryRule IsEqual = forAll(std::equal_to(), GivesBool);
@@ -225,7 +225,7 @@ static void addComparisonsAndLogic(Table &table) {
   table.add("BitwiseOr", 2, binary<BitsOfEither>, Pointwise | Commutative);
   table.add("BitwiseXor", 2, binary<BitsOfJustOne>, Pointwise | Commutative);
 
-  // These two do not commute, since which of 0.0 and -0.0 they give depends on the order.
+  // These two do not commute, since what they give for a NaN depends on the order.
   table.add("Maximum", 2, binary<Larger>, Pointwise);
   table.add("Minimum", 2, binary<Smaller>, Pointwise);
   table.add("ClampScalar", 1, clamp, Pointwise)

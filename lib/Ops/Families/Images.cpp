@@ -148,7 +148,9 @@ static Expected<std::pair<int64_t, double>> resizedDim(const OpCall &call, int64
   double resized = static_cast<double>(size) * scale;
   if (!(resized >= 1 && resized < 0x1p62))
     return makeError("a scale must be a float that leaves at least one element");
-  return std::pair(static_cast<int64_t>(resized), 1 / scale);
+  auto result = static_cast<int64_t>(resized);
+  // MindSpore ignores the scale where the size stays or doubles.
+  return std::pair(result, result == size ? 1 : result == 2 * size ? 0.5 : 1 / scale);
 }
 
 template <unsigned NumAxes> static Result upsampleNearest(OpCall &call) {

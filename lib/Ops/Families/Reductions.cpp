@@ -29,8 +29,10 @@ static std::vector<T> foldRows(const std::vector<T> &values, int64_t numRows,
   size_t length = numRows == 0 ? 0 : values.size() / numRows;
   for (int64_t row = 0; row < numRows; ++row) {
     ArrayRef<T> items = ArrayRef<T>(values).slice(row * length, length);
-    T start = reduction.identity ? *reduction.identity : items[0];
-    T result = std::accumulate(items.begin(), items.end(), start, function);
+    T result = reduction.identity ? *reduction.identity : items[0];
+    // In this order, a maximum passes over any NaN but a leading one, as MindSpore's does.
+    for (T item : items)
+      result = function(item, result);
     results.push_back(reduction.averages ? result / static_cast<T>(length) : result);
   }
   return results;
@@ -184,7 +186,7 @@ struct Extremes {
 } // namespace
 
 /// The `count` greatest or least elements along an axis, best first. Of equal elements, the
-/// earlier comes first, and a NaN beats every number.
+/// earlier comes first, and a NaN comes last.
 static Expected<Extremes> findExtremes(const Tensor &input, unsigned axis, int64_t count,
                                        bool greatest) {
   Lanes lanes(input.shape(), axis);
@@ -195,7 +197,7 @@ static Expected<Extremes> findExtremes(const Tensor &input, unsigned axis, int64
   auto beats = [&](int64_t a, int64_t b) {
     if (reals.empty())
       return greatest ? integers[a] > integers[b] : integers[a] < integers[b];
-    return !std::isnan(reals[b]) && !(greatest ? reals[a] <= reals[b] : reals[a] >= reals[b]);
+    return !std::isnan(reals[a]) && !(greatest ? reals[a] <= reals[b] : reals[a] >= reals[b]);
   };
 
   Shape shape = shapeOf(input.shape());

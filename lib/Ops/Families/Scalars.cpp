@@ -12,6 +12,9 @@ static Result combineScalars(const OpCall &call, const BinaryRule &rule, const T
   ANF_TRY(dtype, commonType({Literal::tensor(a), Literal::tensor(b)}));
   if (dtype == DType::Bool)
     dtype = DType::I32;
+  // An integer is not rounded to f32 to be compared with one.
+  if (isFloat(dtype) && rule.flags & BinaryRule::GivesBool)
+    dtype = DType::F64;
   Literal left = Literal::tensor(castTensor(a, dtype));
   ANF_TRY(result, combine(call, rule, left, Literal::tensor(b)));
   if (isInteger(result.dtype())) {

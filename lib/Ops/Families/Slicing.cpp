@@ -119,11 +119,21 @@ static Expected<Selection> selectAlong(const OpCall &call, Dims source, const Te
   return selection;
 }
 
+/// Only Gather and GatherD count indices from the end.
+static Error refuseNegative(const Tensor &indices) {
+  for (int64_t index : readIntegers(indices))
+    if (index < 0)
+      return makeError("index " + Twine(index) + " is negative");
+  return Error::success();
+}
+
 static Expected<Selection> selectRows(const OpCall &call, Dims source, const Tensor &indices) {
+  ANF_CHECK(refuseNegative(indices));
   return selectAlong(call, source, indices, 0, 0);
 }
 
 static Expected<Selection> selectNd(const OpCall &call, Dims source, const Tensor &indices) {
+  ANF_CHECK(refuseNegative(indices));
   ANF_TRY(shape, gatheredNdShape(source, indices.shape()));
   ANF_CHECK(call.checkedCount(shape).takeError());
   int64_t depth = indices.shape().back();

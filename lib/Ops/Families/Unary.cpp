@@ -52,8 +52,8 @@ template <bool (*Predicate)(double)> static Result test(OpCall &call) {
 
 static constexpr auto Negate = [](auto x) { return -x; };
 static constexpr auto Magnitude = [](auto x) { return x <= 0 ? 0 - x : x; };
-static constexpr auto Signum = [](auto x) { return x > 0 ? 1 : x < 0 ? -1 : x; };
-static constexpr auto Rectify = [](auto x) { return x < 0 ? 0 : x; };
+static constexpr auto Signum = [](auto x) { return x > 0 ? 1 : x < 0 ? -1 : 0; };
+static constexpr auto Rectify = [](auto x) { return x > 0 ? x : 0; };
 
 static bool isZero(double x) { return x == 0; }
 static bool isNan(double x) { return std::isnan(x); }

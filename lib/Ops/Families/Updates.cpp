@@ -3,14 +3,7 @@
 
 namespace anf::ops {
 
-static Result assign(OpCall &call) {
-  ANF_TRY(target, call.tensor(0));
-  ANF_TRY(value, call.tensor(1));
-  // MindSpore takes shapes [] and [1] for each other.
-  if (target.numElements() == 1 && value.numElements() == 1)
-    value = value.reshaped(target.shape());
-  return storeInTarget(call, Literal::tensor(value));
-}
+static Result assign(OpCall &call) { return storeInTarget(call, call.operand(1)); }
 
 static Result copyInto(OpCall &call) {
   ANF_TRY(target, call.tensor(0));
