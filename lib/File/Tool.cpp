@@ -24,7 +24,10 @@ bool parseCommandLine(int argc, const char *const *argv, StringRef overview) {
   // A closed pipe or a limit on file size then fails the write, and is reported like a full disk.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
-  llvm::cl::HideUnrelatedOptions(toolOptions());
+  // LLVM's own options are those with no category of their own.
+  for (auto &entry : llvm::cl::getRegisteredOptions())
+    if (entry.second->Categories.front() == &llvm::cl::getGeneralCategory())
+      entry.second->setHiddenFlag(llvm::cl::ReallyHidden);
   llvm::cl::SetVersionPrinter([](raw_ostream &out) { out << toolName() << " " ANF_VERSION "\n"; });
   return llvm::cl::ParseCommandLineOptions(argc, argv, overview, &llvm::errs());
 }

@@ -1,0 +1,54 @@
+// The effects of nodes, of graphs, and of everything that a value needs.
+#ifndef ANF_ANALYSIS_EFFECTANALYSIS_H
+#define ANF_ANALYSIS_EFFECTANALYSIS_H
+
+#include "anf/Analysis/AnalysisCache.h"
+#include "anf/IR/ValueMap.h"
+#include "anf/Ops/Effects.h"
+
+namespace anf {
+
+/// Answers are worked out on demand, in linear time over all questions, and err towards more
+/// effects. They stay safe under rewrites that keep the program's meaning, and cover values made
+/// since. Whoever gives a node operands that reach more than before must `forget` it.
+class EffectAnalysis {
+public:
+  EffectAnalysis(Module &module, AnalysisCache &analyses)
+      : TheModule(module), Analyses(analyses), Known(module), OfGraphs(module) {}
+
+  /// What the node itself does once its operands are ready. For a call, that is whatever any of
+  /// its possible callees does.
+  Effects ofNode(const CNode &node);
+  /// Whether the node may own a generator: it applies a random operator, rather than calling a
+  /// graph that does. A copy of such a node is a different program.
+  bool drawsItself(const CNode &node);
+  /// What a call of the graph may do, in any graph that it reaches.
+  Effects ofGraph(Graph &graph);
+  /// What is done to evaluate `value` in one call of its graph: by its node and by all that the
+  /// node needs. A parameter is ready beforehand, so it reaches nothing.
+  Effects reachedBy(Value *value);
+
+  void forget(const CNode &node) { Known[&node].isSet = false; }
+
+private:
+  struct Entry {
+    Effects effects;
+    bool isSet = false;
+  };
+  Effects ofOperator(const CNode &node);
+  Effects ofPrimitive(const Primitive &primitive);
+  Effects ofWholeModule();
+
+  Module &TheModule;
+  AnalysisCache &Analyses;
+  /// For a node, what it reaches. For a primitive, its own effects.
+  ValueMap<Entry> Known;
+  GraphMap<Entry> OfGraphs;
+  Entry WholeModule;
+  /// Of the primitives that are passed around as functions. Set with WholeModule.
+  Effects OfPrimitiveValues;
+};
+
+} // namespace anf
+
+#endif // ANF_ANALYSIS_EFFECTANALYSIS_H

@@ -1,0 +1,64 @@
+// Puts a graph's body in the place of a call, within a budget.
+#ifndef ANF_REWRITE_INLINER_H
+#define ANF_REWRITE_INLINER_H
+
+#include "anf/Rewrite/Rewriter.h"
+
+namespace anf {
+
+/// What a graph's flags ask of an optimiser.
+enum class InlinePolicy : uint8_t {
+  Free,
+  /// `force_inline` or `core`.
+  Always,
+  /// Calls are to stay calls: `no_inline`, `cell_reuse`, or a boundary of recomputation.
+  KeepCalls,
+  /// The graph is one fused kernel, whose body and signature must stay as they are.
+  Sealed,
+};
+InlinePolicy inlinePolicy(const Graph &graph);
+
+/// The graph that a call names, directly or behind Depends; otherwise null.
+Graph *calledGraph(const CNode &call);
+
+/// A body with one use is moved, which is free. Any other is copied, which spends the budget, so
+/// inlining ends and its output is linear in its input. Inline callers before their callees, or
+/// one body is moved many times.
+class Inliner {
+public:
+  /// `budget` is the most nodes to copy. 0 means 10,000 plus twice the size of the module.
+  explicit Inliner(Rewriter &rewriter, uint64_t budget = 0);
+
+  /// Whether `call` is the only use of its `calledGraph`.
+  static bool wouldMove(const CNode &call);
+
+  /// Why the call should stay, as a phrase; null if it can be inlined. That is `whyNotPlace`, or
+  /// the callee's flags, or recursion.
+  const char *whyNotInline(CNode &call);
+  /// Why the callee's body cannot be put there, whatever its flags say: it would have to be copied
+  /// and holds a random operator, or is over budget. Specialising asks this.
+  const char *whyNotPlace(CNode &call);
+  /// Why no copy may be made of the graph; null if one may.
+  const char *whyNotCopy(Graph &graph);
+
+  /// Replaces a call that `whyNotPlace` accepts. The body's effects still come after those of the
+  /// call's operands, and so does the result.
+  void inlineCall(CNode &call);
+
+  /// Takes from the budget for growth of another kind, or refuses and reports the limit.
+  bool spend(uint64_t nodes);
+
+private:
+  bool canAfford(uint64_t nodes);
+
+  Rewriter &TheRewriter;
+  uint64_t Budget;
+  uint64_t Spent = 0;
+  bool ReportedBudget = false;
+  /// Refusals that hold for good, so that a large graph is not searched for each call.
+  llvm::DenseMap<const Graph *, const char *> Uncopyable;
+};
+
+} // namespace anf
+
+#endif // ANF_REWRITE_INLINER_H

@@ -1,0 +1,52 @@
+// Patterns, and the worklist that applies them until none matches.
+#ifndef ANF_REWRITE_PATTERN_H
+#define ANF_REWRITE_PATTERN_H
+
+#include "anf/Rewrite/Rewriter.h"
+
+#include <functional>
+
+namespace anf {
+
+/// The nodes that a pattern is offered.
+class Root {
+public:
+  enum Kind : uint8_t {
+    AnyNode,
+    /// A node that applies a primitive other than a Builtin.
+    AnyOperator,
+    /// A node whose callee is no primitive.
+    AnyCall,
+    DirectCall,
+    IndirectCall,
+  };
+
+  Root(Kind kind) : Selection(kind) {}
+  /// In any spelling.
+  Root(Builtin builtin) : Structure(builtin) {}
+  /// An operator, by name.
+  Root(const char *opName) : Structure(classifyBuiltin(opName)), OpName(opName) {}
+
+  bool matches(const CNode &node) const;
+
+private:
+  Kind Selection = AnyNode;
+  Builtin Structure = Builtin::None;
+  std::string OpName;
+};
+
+/// A pattern changes nothing, and creates nothing, until it has matched. It edits only through
+/// the rewriter, whose insertion point is just before the node.
+struct Pattern {
+  Root root;
+  std::function<Outcome(CNode &, Rewriter &)> rewrite;
+};
+
+/// Offers each used node of each reachable graph to the patterns, callers before callees and
+/// operands before users, and again whenever a rewrite touches it. It stops, and says so, if the
+/// rewrites far outnumber the nodes. Returns whether any pattern applied.
+bool applyPatterns(Rewriter &rewriter, ArrayRef<Pattern> patterns);
+
+} // namespace anf
+
+#endif // ANF_REWRITE_PATTERN_H

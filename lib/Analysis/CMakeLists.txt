@@ -1,0 +1,1 @@
+anf_add_library(Analysis DEPENDS anf::Ops)

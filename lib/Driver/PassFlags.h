@@ -1,0 +1,34 @@
+// Gives each registered pass a flag, and remembers the order in which they are typed.
+#ifndef ANF_LIB_DRIVER_PASSFLAGS_H
+#define ANF_LIB_DRIVER_PASSFLAGS_H
+
+#include "anf/Pass/PassManager.h"
+
+#include "llvm/Support/CommandLine.h"
+
+#include <deque>
+
+namespace anf {
+
+class PassFlags {
+public:
+  /// Fails if a pass has the name of another flag.
+  Error create(const PassRegistry &registry);
+  Error addTo(PassManager &manager) const;
+
+private:
+  struct Request {
+    /// Empty for `--passes`.
+    std::string name;
+    std::string text;
+  };
+  void createFlag(StringRef flag, StringRef passName, std::string help, StringRef valueName);
+
+  std::deque<std::string> Help;
+  std::deque<llvm::cl::list<std::string>> Flags;
+  std::vector<Request> Requests;
+};
+
+} // namespace anf
+
+#endif // ANF_LIB_DRIVER_PASSFLAGS_H

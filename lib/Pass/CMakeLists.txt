@@ -1,0 +1,1 @@
+anf_add_library(Pass DEPENDS anf::Rewrite)

@@ -1,0 +1,164 @@
+#include "anf/Pass/PassManager.h"
+
+#include "Pipeline.h"
+
+namespace anf {
+
+struct PassManager::State final : RewriteObserver {
+  explicit State(const PassRegistry &registry) : registry(registry) {}
+
+  Error runSteps(Pipeline &steps, AnalysisCache &analyses);
+  Error runFixpoint(PipelineStep &step, AnalysisCache &analyses);
+  Error runPass(PipelineStep &step, AnalysisCache &analyses);
+  void sendRemark(const Remark &remark);
+  void sendLimit(StringRef passName, StringRef limit);
+
+  bool mayRewrite() override { return rewrites < rewriteLimit; }
+  void applied(const Value &where, StringRef counter) override;
+  void counted(StringRef counter, uint64_t amount) override;
+  void declined(const Value &where, const Twine &reason) override;
+  void reachedLimit(const Twine &limit) override;
+
+  const PassRegistry &registry;
+  Pipeline pipeline;
+  std::vector<std::unique_ptr<Instrumentation>> instrumentations;
+  std::vector<Instrumentation *> wantRemarks;
+  raw_ostream *report = &llvm::errs();
+  uint64_t rewriteLimit = std::numeric_limits<uint64_t>::max();
+  uint64_t rewrites = 0;
+  PassRun *current = nullptr;
+};
+
+void PassManager::State::sendRemark(const Remark &remark) {
+  for (Instrumentation *instrumentation : wantRemarks)
+    instrumentation->remark(*current, remark);
+}
+
+void PassManager::State::sendLimit(StringRef passName, StringRef limit) {
+  for (auto &instrumentation : instrumentations)
+    instrumentation->reachedLimit(passName, limit);
+}
+
+void PassManager::State::applied(const Value &where, StringRef counter) {
+  counted(counter, 1);
+  sendRemark({Remark::Kind::Applied, where, counter, ++rewrites});
+}
+
+void PassManager::State::counted(StringRef counter, uint64_t amount) {
+  for (auto &[name, count] : current->counters) {
+    if (name == counter) {
+      count += amount;
+      return;
+    }
+  }
+  current->counters.emplace_back(counter, amount);
+}
+
+void PassManager::State::declined(const Value &where, const Twine &reason) {
+  sendRemark({Remark::Kind::Declined, where, reason, 0});
+}
+
+void PassManager::State::reachedLimit(const Twine &limit) {
+  current->limits.push_back(limit.str());
+  sendLimit(current->info.name, current->limits.back());
+}
+
+Error PassManager::State::runPass(PipelineStep &step, AnalysisCache &analyses) {
+  Module &module = analyses.module();
+  PassRun run{*step.info, step.text, module};
+  current = &run;
+  for (auto &instrumentation : instrumentations)
+    if (Error error = instrumentation->beforePass(run))
+      return error;
+
+  uint64_t revision = module.revision();
+  Error error = [&] {
+    Rewriter rewriter(analyses, this);
+    PassContext context(rewriter, *report);
+    return step.pass->run(context);
+  }();
+  run.changed = module.revision() != revision;
+  if (run.changed)
+    analyses.clear();
+  else
+    step.idleRevision = revision;
+
+  for (auto &instrumentation : llvm::reverse(instrumentations))
+    if (!error)
+      error = instrumentation->afterPass(run);
+  if (!error)
+    return error;
+  for (auto &instrumentation : llvm::reverse(instrumentations))
+    instrumentation->passFailed(run);
+  return makeError("pass " + step.info->name + ": " + llvm::toString(std::move(error)));
+}
+
+Error PassManager::State::runFixpoint(PipelineStep &step, AnalysisCache &analyses) {
+  for (uint64_t round = 0; round < step.maxRounds; ++round) {
+    uint64_t revision = analyses.module().revision();
+    if (Error error = runSteps(step.body, analyses))
+      return error;
+    if (analyses.module().revision() == revision)
+      return Error::success();
+  }
+  sendLimit(FixpointName, ("was still changing after " + Twine(step.maxRounds) + " rounds").str());
+  return Error::success();
+}
+
+Error PassManager::State::runSteps(Pipeline &steps, AnalysisCache &analyses) {
+  for (PipelineStep &step : steps) {
+    // In the last round of a fixpoint, most passes have already seen this very module.
+    if (step.idleRevision == analyses.module().revision())
+      continue;
+    if (Error error = step.pass ? runPass(step, analyses) : runFixpoint(step, analyses))
+      return error;
+  }
+  return Error::success();
+}
+
+template <typename Steps, typename Visit> static void forEachPass(Steps &steps, Visit visit) {
+  for (auto &step : steps) {
+    if (step.pass)
+      visit(step);
+    forEachPass(step.body, visit);
+  }
+}
+
+PassManager::PassManager(const PassRegistry &registry) : Impl(std::make_unique<State>(registry)) {}
+PassManager::~PassManager() = default;
+
+Error PassManager::addPipeline(StringRef text) {
+  return parsePipeline(Impl->registry, text, Impl->pipeline);
+}
+
+Error PassManager::addPass(StringRef name, StringRef options) {
+  return parsePass(Impl->registry, name, options, Impl->pipeline);
+}
+
+bool PassManager::empty() const { return Impl->pipeline.empty(); }
+std::string PassManager::str() const { return toString(Impl->pipeline); }
+
+bool PassManager::anyPassHas(PassInfo::Trait trait) const {
+  bool found = false;
+  forEachPass(Impl->pipeline, [&](const PipelineStep &step) { found |= step.info->has(trait); });
+  return found;
+}
+
+void PassManager::addInstrumentation(std::unique_ptr<Instrumentation> instrumentation) {
+  if (instrumentation->wantsRemarks())
+    Impl->wantRemarks.push_back(instrumentation.get());
+  Impl->instrumentations.push_back(std::move(instrumentation));
+}
+
+void PassManager::setRewriteLimit(uint64_t limit) { Impl->rewriteLimit = limit; }
+void PassManager::setReportStream(raw_ostream &stream) { Impl->report = &stream; }
+uint64_t PassManager::numRewrites() const { return Impl->rewrites; }
+
+Error PassManager::run(Module &module) {
+  Impl->rewrites = 0;
+  forEachPass(Impl->pipeline, [](PipelineStep &step) { step.idleRevision = 0; });
+  AnalysisCache analyses(module);
+  return Impl->runSteps(Impl->pipeline, analyses);
+}
+
+} // namespace anf

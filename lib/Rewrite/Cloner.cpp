@@ -1,0 +1,132 @@
+#include "anf/Rewrite/Cloner.h"
+
+#include "anf/Analysis/CallGraph.h"
+#include "anf/Analysis/Captures.h"
+
+namespace anf {
+
+void nameLocally(Value &value, const Value &original) {
+  // MindSpore's names are `graph:name` or `graph:name:serial`.
+  auto [first, rest] = original.name().split(':');
+  value.setName(rest.empty() ? first : rest.split(':').first);
+}
+
+Graph *createGraphLike(Rewriter &rewriter, Graph &original) {
+  Graph *graph = rewriter.module().createGraph();
+  graph->nameAfter(original);
+  graph->setAttributes(original.attributes());
+  graph->setNotes(original.notes());
+  graph->setResultTypeRecord(original.resultTypeRecord());
+  if (auto *calls = rewriter.analyses().getIfCached<CallGraph>())
+    calls->inherit(graph, &original);
+  return graph;
+}
+
+static Parameter *copyParameter(Graph &graph, const Parameter &original) {
+  Parameter *parameter = graph.addParameter();
+  nameLocally(*parameter, original);
+  parameter->copyTypeFrom(original);
+  return parameter;
+}
+
+/// A body that captures from its new graph may now use a node ahead of its definition.
+static void markIfUnsorted(Rewriter &rewriter, Graph &source, Graph &destination) {
+  bool unsorted = rewriter.isMarkedUnsorted(source);
+  source.forEachUse([&](Use &use) { unsorted |= use.get()->graph() == &destination; });
+  if (unsorted)
+    rewriter.markUnsorted(destination);
+}
+
+PlacedBody copyBody(Rewriter &rewriter, Graph &source, ArrayRef<Value *> args, Graph *self) {
+  assert(args.size() == source.numParameters() && "wrong number of arguments");
+  Graph &destination = rewriter.graph();
+  markIfUnsorted(rewriter, source, destination);
+  SmallVector<Graph *> nested = nestedGraphs(source);
+  llvm::SmallDenseMap<Value *, Value *, 32> copies;
+  for (Parameter *parameter : source.parameters())
+    copies[parameter] = args[parameter->index()];
+  if (self)
+    copies[&source] = self;
+
+  // Captures may refer forwards, so the nodes are made first, with the old operands.
+  SmallVector<CNode *, 16> nodes;
+  auto copyNodes = [&](Graph &from, Graph &to, CNode *before) {
+    // The source may be the destination, and must not be walked while it grows.
+    SmallVector<CNode *, 16> originals(llvm::make_pointer_range(from.nodes()));
+    for (CNode *original : originals) {
+      CNode *node = to.createNode(original->callee(), original->args().vector(), before);
+      nameLocally(*node, *original);
+      node->copyTypeFrom(*original);
+      node->setScope(original->scope());
+      node->setNotes(original->notes());
+      copies[original] = node;
+      nodes.push_back(node);
+    }
+  };
+  copyNodes(source, destination, rewriter.insertionPoint());
+  PlacedBody body{nullptr, nodes};
+  for (Graph *original : nested) {
+    Graph *graph = createGraphLike(rewriter, *original);
+    copies[original] = graph;
+    for (Parameter *parameter : original->parameters())
+      copies[parameter] = copyParameter(*graph, *parameter);
+    copyNodes(*original, *graph, nullptr);
+    if (rewriter.isMarkedUnsorted(*original))
+      rewriter.markUnsorted(*graph);
+  }
+
+  auto copyOf = [&](Value *value) {
+    Value *copy = copies.lookup(value);
+    return copy ? copy : value;
+  };
+  for (CNode *node : nodes) {
+    for (Use &use : node->operandUses())
+      use.set(copyOf(use.get()));
+    rewriter.revisit(*node);
+  }
+  for (Graph *original : nested)
+    cast<Graph>(copies[original])->setOutput(copyOf(original->output()));
+  body.output = copyOf(source.output());
+  return body;
+}
+
+PlacedBody moveBody(Rewriter &rewriter, Graph &source, ArrayRef<Value *> args) {
+  assert(args.size() == source.numParameters() && "wrong number of arguments");
+  Graph &destination = rewriter.graph();
+  markIfUnsorted(rewriter, source, destination);
+  // The parameters reached no effects, and the arguments may.
+  auto *effects = rewriter.analyses().getIfCached<EffectAnalysis>();
+  auto refresh = [&](CNode &node) {
+    if (effects)
+      effects->forget(node);
+    rewriter.revisit(node);
+  };
+  SmallVector<Graph *> nested = nestedGraphs(source);
+  for (Parameter *parameter : source.parameters())
+    parameter->replaceAllUsesWith(args[parameter->index()]);
+
+  PlacedBody body;
+  while (CNode *node = source.firstNode()) {
+    node->moveTo(destination, rewriter.insertionPoint());
+    body.nodes.push_back(node);
+    refresh(*node);
+  }
+  for (Graph *graph : nested)
+    llvm::for_each(graph->nodes(), refresh);
+  body.output = source.output();
+  source.setOutput(nullptr);
+  return body;
+}
+
+Graph *cloneGraph(Rewriter &rewriter, Graph &source) {
+  Graph *clone = createGraphLike(rewriter, source);
+  SmallVector<Value *> parameters;
+  for (Parameter *original : source.parameters())
+    parameters.push_back(copyParameter(*clone, *original));
+  InsertionGuard guard(rewriter);
+  rewriter.insertAtEnd(*clone);
+  clone->setOutput(copyBody(rewriter, source, parameters, clone).output);
+  return clone;
+}
+
+} // namespace anf

@@ -1,0 +1,108 @@
+#include "anf/Rewrite/Pattern.h"
+
+#include "anf/Analysis/CallGraph.h"
+
+namespace anf {
+
+bool Root::matches(const CNode &node) const {
+  if (Structure != Builtin::None)
+    return node.builtin() == Structure;
+  if (!OpName.empty())
+    return node.opName() == OpName;
+  switch (Selection) {
+  case AnyNode:
+    return true;
+  case AnyOperator:
+    return node.primitive() && node.builtin() == Builtin::None;
+  case AnyCall:
+    return !node.primitive();
+  case DirectCall:
+    return isa<Graph>(node.callee());
+  case IndirectCall:
+    return !isa<Graph, Primitive>(node.callee());
+  }
+  llvm_unreachable("unknown kind of root");
+}
+
+class PatternDriver {
+public:
+  PatternDriver(Rewriter &rewriter, ArrayRef<Pattern> patterns)
+      : TheRewriter(rewriter), Patterns(patterns), Listed(rewriter.module()),
+        Outer(std::exchange(rewriter.Touched, &Touched)) {}
+  PatternDriver(const PatternDriver &) = delete;
+  ~PatternDriver() { TheRewriter.Touched = Outer; }
+  bool run();
+
+private:
+  void push(CNode &node);
+  bool drain();
+
+  Rewriter &TheRewriter;
+  ArrayRef<Pattern> Patterns;
+  /// A stack, so that what a rewrite touched is settled before the next node.
+  std::vector<CNode *> Worklist;
+  ValueMap<bool> Listed;
+  std::vector<CNode *> Touched;
+  std::vector<CNode *> *Outer;
+  uint64_t Rewrites = 0;
+  uint64_t MostRewrites = 0;
+};
+
+void PatternDriver::push(CNode &node) {
+  auto wants = [&](const Pattern &pattern) { return pattern.root.matches(node); };
+  if (!node.isErased() && llvm::any_of(Patterns, wants) && !std::exchange(Listed[&node], true))
+    Worklist.push_back(&node);
+}
+
+/// Returns false if a limit ended the work.
+bool PatternDriver::drain() {
+  while (!Worklist.empty()) {
+    CNode &node = *Worklist.back();
+    Worklist.pop_back();
+    Listed[&node] = false;
+    if (node.isErased() || !node.hasUses())
+      continue;
+    if (!TheRewriter.mayRewrite())
+      return false;
+    for (const Pattern &pattern : Patterns) {
+      if (!pattern.root.matches(node))
+        continue;
+      TheRewriter.insertBefore(node);
+      Outcome outcome = pattern.rewrite(node, TheRewriter);
+      if (!outcome.isChange())
+        continue;
+      TheRewriter.applied(node, outcome.counter());
+      if (++Rewrites > MostRewrites) {
+        TheRewriter.reachedLimit("stopped after " + Twine(Rewrites) +
+                                 " rewrites; two patterns may be undoing each other");
+        return false;
+      }
+      // A node that was changed in place may match again.
+      push(node);
+      break;
+    }
+    for (CNode *touched : llvm::reverse(Touched))
+      push(*touched);
+    Touched.clear();
+  }
+  return true;
+}
+
+bool PatternDriver::run() {
+  MostRewrites = 100'000 + 32 * TheRewriter.module().numNodes();
+  std::vector<Graph *> graphs = TheRewriter.analysis<CallGraph>().topDown();
+  for (Graph *graph : graphs) {
+    for (CNode &node : llvm::reverse(graph->nodes()))
+      push(node);
+    if (!drain())
+      break;
+  }
+  TheRewriter.sortMarkedGraphs();
+  return Rewrites > 0;
+}
+
+bool applyPatterns(Rewriter &rewriter, ArrayRef<Pattern> patterns) {
+  return PatternDriver(rewriter, patterns).run();
+}
+
+} // namespace anf

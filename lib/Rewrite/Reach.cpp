@@ -1,0 +1,76 @@
+#include "Reach.h"
+
+#include "anf/Analysis/Callees.h"
+#include "anf/Analysis/Captures.h"
+
+namespace anf {
+
+Reach::Reach(ArrayRef<Value *> roots, ArrayRef<CNode *> region) {
+  for (Value *root : roots)
+    add(root);
+  // Users come after their operands, so one backward sweep covers the region.
+  for (CNode *node : llvm::reverse(region))
+    if (Found.contains(node))
+      for (Value *operand : node->operands())
+        add(operand);
+  Fuel += Queue.size();
+}
+
+void Reach::add(Value *value) {
+  if (Found.insert(value).second && isa<CNode>(value))
+    Queue.push_back(cast<CNode>(value));
+}
+
+bool Reach::contains(Value *value) {
+  // A wide node is searched whole only if it is a root, or near one.
+  constexpr size_t widest = 4096;
+  for (; !Found.contains(value) && Next < Queue.size() && Next < Fuel; ++Next)
+    for (Value *operand : Queue[Next]->operands().take_front(widest))
+      add(operand);
+  return Found.contains(value);
+}
+
+SmallVector<Value *, 2> lostEffects(Rewriter &rewriter, ArrayRef<Value *> dropped,
+                                    ArrayRef<Value *> kept, ArrayRef<CNode *> region) {
+  EffectAnalysis &effects = rewriter.effects();
+  // The flag says that the value dies with the edit, so that searching it is paid for once.
+  SmallVector<std::pair<Value *, bool>> pending;
+  auto consider = [&](Value *value, bool userDies) {
+    if (!effects.reachedBy(value).isPure())
+      pending.emplace_back(value, userDies && value->hasOneUse());
+  };
+  for (Value *value : llvm::reverse(dropped))
+    consider(value, true);
+  SmallVector<Value *, 2> lost;
+  if (pending.empty())
+    return lost;
+
+  Reach reach(kept, region);
+  llvm::SmallDenseSet<Value *, 8> seen;
+  int64_t fuel = 256;
+  while (!pending.empty()) {
+    auto [value, dies] = pending.pop_back_val();
+    if (!seen.insert(value).second || reach.contains(value))
+      continue;
+    if (auto *graph = dyn_cast<Graph>(value)) {
+      for (Value *captured : rewriter.analysis<Captures>().freeVariables(*graph))
+        consider(captured, false);
+      // A captured node may stand anywhere in its graph.
+      rewriter.markUnsorted(rewriter.graph());
+      continue;
+    }
+    auto *node = cast<CNode>(value);
+    Builtin builtin = node->builtin();
+    bool isNeedless = builtin != Builtin::UpdateState &&
+                      (effects.ofNode(*node).isPure() || (dies && builtin == Builtin::Load));
+    bool isClosure = builtin != Builtin::None && mayHoldFunction(node);
+    if (isNeedless && (dies || (isClosure && (fuel -= node->numOperands()) >= 0)))
+      for (Value *operand : llvm::reverse(node->operands()))
+        consider(operand, dies);
+    else
+      lost.push_back(value);
+  }
+  return lost;
+}
+
+} // namespace anf

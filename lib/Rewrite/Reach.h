@@ -1,0 +1,34 @@
+// Finds the effects that an edit would cut off.
+#ifndef ANF_LIB_REWRITE_REACH_H
+#define ANF_LIB_REWRITE_REACH_H
+
+#include "anf/Rewrite/Rewriter.h"
+
+namespace anf {
+
+/// The values that some roots need, found breadth first and only as far as questions require.
+/// The search is bounded, to keep edits cheap, so a "no" may be wrong. That costs a Depend.
+class Reach {
+public:
+  /// The nodes of `region` are always searched, and do not count against the bound.
+  explicit Reach(ArrayRef<Value *> roots, ArrayRef<CNode *> region = {});
+  bool contains(Value *value);
+
+private:
+  void add(Value *value);
+
+  llvm::SmallDenseSet<Value *, 16> Found;
+  SmallVector<CNode *, 16> Queue;
+  size_t Next = 0;
+  size_t Fuel = 128;
+};
+
+/// The fewest values to depend on so that every effect which `dropped` reach is still reached,
+/// given that all of `kept` is. It looks inside closures and inside pure nodes that are about to
+/// die, so as not to keep those alive.
+SmallVector<Value *, 2> lostEffects(Rewriter &rewriter, ArrayRef<Value *> dropped,
+                                    ArrayRef<Value *> kept, ArrayRef<CNode *> region = {});
+
+} // namespace anf
+
+#endif // ANF_LIB_REWRITE_REACH_H
