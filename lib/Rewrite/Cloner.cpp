@@ -114,7 +114,8 @@ PlacedBody moveBody(Rewriter &rewriter, Graph &source, ArrayRef<Value *> args) {
   for (Graph *graph : nested)
     llvm::for_each(graph->nodes(), refresh);
   body.output = source.output();
-  source.setOutput(nullptr);
+  // Analyses may run before the empty graph is erased, so it needs some output.
+  source.setOutput(&source);
   return body;
 }
 

@@ -122,14 +122,16 @@ void Rewriter::releaseOperands(SmallVectorImpl<Value *> &released) {
     // Many rewrites wait for a value to have one use.
     if (node && node->hasOneUse())
       revisit(*node);
-    if (value->hasUses())
+    auto *graph = dyn_cast<Graph>(value);
+    bool isUsedBySelfAlone = graph && graph->output() == graph && graph->hasOneUse();
+    if (value->hasUses() && !isUsedBySelfAlone)
       continue;
     if (node) {
       if (node == insertionPoint())
         insertAfter(*node);
       llvm::append_range(released, node->operands());
       node->erase();
-    } else if (auto *graph = dyn_cast<Graph>(value); graph && !graph->isMain()) {
+    } else if (graph && !graph->isMain()) {
       SmallVector<Graph *> dead = nestedGraphs(*graph);
       dead.push_back(graph);
       for (Graph *member : dead) {

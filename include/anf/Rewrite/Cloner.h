@@ -20,8 +20,8 @@ struct PlacedBody {
 PlacedBody copyBody(Rewriter &rewriter, Graph &source, ArrayRef<Value *> args,
                     Graph *self = nullptr);
 
-/// Likewise, but moves the nodes, which keep their names. `source` is left without nodes or an
-/// output, and is erased once the rewriter removes its last use.
+/// Likewise, but moves the nodes, which keep their names. `source` is left empty, and is
+/// erased once the rewriter removes its last use.
 PlacedBody moveBody(Rewriter &rewriter, Graph &source, ArrayRef<Value *> args);
 
 /// Names a value after one of another graph, without that graph's prefix.
