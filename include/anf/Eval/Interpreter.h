@@ -12,10 +12,12 @@ struct RunOptions {
   /// The most nodes to evaluate, which ends a run that would not end.
   uint64_t maxSteps = 100'000'000;
   /// The most calls that may wait for a result at once. A call in tail position does not wait.
-  uint64_t maxCallDepth = 2'000'000;
+  uint64_t maxCallDepth = 4'000'000;
   /// Unless it is 0, seeds another order for the nodes that no dependency orders. A model whose
   /// outcome changes with this has a race.
   uint64_t scheduleSeed = 0;
+  /// If set, Print writes here as the run goes, and not into `RunResult::printed`.
+  raw_ostream *printTo = nullptr;
 };
 
 struct RunResult {
@@ -54,8 +56,10 @@ struct Tolerance {
   double absolute = 1e-5;
 };
 
-/// The first way in which `actual` departs from `expected`, in words; none if they agree. It
-/// compares the values, the weights that both have, and what was printed.
+/// The first way in which `actual` departs from `expected`, in words; none if they agree.
+std::optional<std::string> findDifference(const Literal &expected, const Literal &actual,
+                                          Tolerance tolerance = {});
+/// Compares the values, the weights that both have, and what was printed.
 std::optional<std::string> findDifference(const RunResult &expected, const RunResult &actual,
                                           Tolerance tolerance = {});
 

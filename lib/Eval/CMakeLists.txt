@@ -1,0 +1,1 @@
+anf_add_library(Eval DEPENDS anfIR anfOps anfText)

@@ -1,0 +1,16 @@
+// Makes up values of a given type.
+#ifndef ANF_LIB_EVAL_INPUTS_H
+#define ANF_LIB_EVAL_INPUTS_H
+
+#include "Random.h"
+
+#include "anf/IR/Literal.h"
+
+namespace anf::eval {
+
+/// Floats are in [-2, 2), integers in [0, 4), and an unknown dimension is 2.
+Expected<Literal> randomValue(const Type &type, Random &random);
+
+} // namespace anf::eval
+
+#endif // ANF_LIB_EVAL_INPUTS_H

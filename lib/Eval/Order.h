@@ -1,0 +1,47 @@
+// What a run's dependencies order, as opposed to the sequence in which it happened to go.
+#ifndef ANF_LIB_EVAL_ORDER_H
+#define ANF_LIB_EVAL_ORDER_H
+
+#include "anf/IR/LLVM.h"
+
+#include <vector>
+
+namespace anf::eval {
+
+/// One step of a run. Steps are numbered as they happen, and 0 is the start.
+using Moment = uint32_t;
+
+class Order {
+public:
+  struct Pair {
+    Moment first;
+    Moment second;
+  };
+
+  void clear() {
+    Ends.assign(1, 0);
+    Edges.clear();
+  }
+  /// Makes the next moment wait for this one.
+  void waitFor(Moment moment) {
+    if (moment != 0)
+      Edges.push_back(moment);
+  }
+  Moment next() {
+    Ends.push_back(Edges.size());
+    return static_cast<Moment>(Ends.size() - 1);
+  }
+
+  /// For each pair, whether `second` is `first` or waits for it, however indirectly. Ask about
+  /// many pairs at once: one sweep answers for 64 firsts.
+  std::vector<bool> holds(ArrayRef<Pair> pairs) const;
+
+private:
+  /// Moment m waits for Edges[Ends[m - 1]] up to Edges[Ends[m]].
+  std::vector<size_t> Ends = {0};
+  std::vector<Moment> Edges;
+};
+
+} // namespace anf::eval
+
+#endif // ANF_LIB_EVAL_ORDER_H
