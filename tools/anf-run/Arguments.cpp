@@ -1,0 +1,173 @@
+// Reads an input from the command line, and holds it to the input's type.
+#include "Arguments.h"
+
+#include "Npy.h"
+
+#include "anf/Eval/Interpreter.h"
+#include "anf/IR/Escape.h"
+#include "anf/IR/Layout.h"
+#include "anf/Ops/Elements.h"
+#include "anf/Ops/Kernel.h"
+
+#include "llvm/Support/JSON.h"
+
+#include <cmath>
+
+namespace anf {
+
+namespace json = llvm::json;
+
+namespace {
+/// The numbers of a nested array, in order.
+struct Numbers {
+  Shape shape;
+  std::vector<const json::Value *> values;
+};
+} // namespace
+
+static Expected<Numbers> flatten(const json::Value &root) {
+  Numbers numbers{{}, {&root}};
+  while (!numbers.values.empty() && numbers.values.front()->getAsArray()) {
+    size_t length = numbers.values.front()->getAsArray()->size();
+    numbers.shape.push_back(static_cast<int64_t>(length));
+    for (const json::Value *row : std::exchange(numbers.values, {})) {
+      if (!row->getAsArray() || row->getAsArray()->size() != length)
+        return makeError("the rows of the array differ in length");
+      for (const json::Value &element : *row->getAsArray())
+        numbers.values.push_back(&element);
+    }
+  }
+  return numbers;
+}
+
+static std::optional<double> realIn(const json::Value &value) {
+  if (auto number = value.getAsNumber())
+    return *number;
+  for (auto [name, special] : {std::pair<StringRef, double>("nan", NAN),
+                               {"inf", INFINITY},
+                               {"-inf", -INFINITY}})
+    if (auto text = value.getAsString(); text && *text == name)
+      return special;
+  return std::nullopt;
+}
+
+static Expected<Tensor> makeTensor(const Numbers &numbers, DType dtype) {
+  auto refuse = [&] { return makeError("an element is no value of type " + dtypeName(dtype)); };
+  if (isFloat(dtype)) {
+    std::vector<double> reals;
+    for (const json::Value *value : numbers.values) {
+      std::optional<double> real = realIn(*value);
+      if (!real)
+        return refuse();
+      reals.push_back(*real);
+    }
+    return tensorOfDoubles(dtype, numbers.shape, reals);
+  }
+  std::vector<int64_t> integers;
+  for (const json::Value *value : numbers.values) {
+    if (auto flag = value->getAsBoolean(); flag && dtype == DType::Bool)
+      integers.push_back(*flag);
+    else if (auto integer = value->getAsInteger(); integer && (*integer >= 0 || !isUnsigned(dtype)))
+      integers.push_back(*integer);
+    else
+      return refuse();
+  }
+  Tensor tensor = tensorOfIntegers(dtype, numbers.shape, integers);
+  if (readIntegers(tensor) != integers)
+    return refuse();
+  return tensor;
+}
+
+/// For an input without a type: the types that MindSpore gives Python's numbers in a tensor.
+static DType guessDType(StringRef text) {
+  if (text.contains("true") || text.contains("false"))
+    return DType::Bool;
+  return text.find_first_of(".eE\"") == StringRef::npos ? DType::I32 : DType::F32;
+}
+
+static Expected<Literal> holdToType(Tensor tensor, const Type &type) {
+  if (!type.isKnown())
+    return Literal::tensor(std::move(tensor));
+  auto fits = [](int64_t wanted, int64_t dim) { return wanted == UnknownDim || wanted == dim; };
+  ArrayRef<int64_t> shape = type.shape();
+  bool hasAnyRank = shape.size() == 1 && shape.front() == UnknownRank;
+  if (!(type.isTensor() || type.isScalar()) || type.dtype() != tensor.dtype() ||
+      !(hasAnyRank ||
+        std::equal(shape.begin(), shape.end(), tensor.shape().begin(), tensor.shape().end(), fits)))
+    return makeError("the value is " + Type::tensor(tensor.dtype(), tensor.shape()).str() +
+                     ", not " + type.str());
+  return type.isScalar() ? scalarAt(tensor, 0) : Literal::tensor(std::move(tensor));
+}
+
+static Expected<Literal> fromJson(const json::Value &value, const Type &type, DType guess) {
+  if (type.isSequence()) {
+    const json::Array *array = value.getAsArray();
+    if (!array || (!type.hasDynamicLength() && array->size() != type.elements().size()))
+      return makeError("the value must be an array with an element for each of " + type.str());
+    std::vector<Literal> elements(array->size());
+    for (size_t index = 0; index < elements.size(); ++index) {
+      Type item = type.hasDynamicLength() ? type.dynamicItem() : type.elements()[index];
+      if (Error error = fromJson((*array)[index], item, guess).moveInto(elements[index]))
+        return error;
+    }
+    return type.kind() == Type::Kind::List ? Literal::list(std::move(elements))
+                                           : Literal::tuple(std::move(elements));
+  }
+  if (type.kind() == Type::Kind::None && value.kind() == json::Value::Null)
+    return Literal::none();
+  if (auto text = value.getAsString(); text && type.kind() == Type::Kind::String)
+    return Literal::string(*text);
+  if (type.isKnown() && !((type.isTensor() || type.isScalar()) && isNumeric(type.dtype())))
+    return makeError("this cannot be a value of type " + type.str());
+
+  Expected<Numbers> numbers = flatten(value);
+  if (!numbers)
+    return numbers.takeError();
+  if (numbers->shape.empty() && type.hasStaticShape()) {
+    int64_t count = *countElements(type.shape());
+    if (count > OpCall::DefaultElementLimit)
+      return makeError(type.str() + " is too large to fill");
+    numbers->shape.assign(type.shape().begin(), type.shape().end());
+    numbers->values.assign(count, &value);
+  }
+  Expected<Tensor> tensor = makeTensor(*numbers, type.isKnown() ? type.dtype() : guess);
+  if (!tensor)
+    return tensor.takeError();
+  return holdToType(std::move(*tensor), type);
+}
+
+static Expected<Literal> parseValue(StringRef text, const Type &type) {
+  if (endsWith(text, ".npy")) {
+    Expected<Tensor> tensor = readNpy(text);
+    if (!tensor)
+      return tensor.takeError();
+    // NumPy has no bf16.
+    if (type.isTensor() && type.dtype() == DType::BF16 && tensor->dtype() == DType::F32)
+      *tensor = castTensor(*tensor, DType::BF16);
+    return holdToType(std::move(*tensor), type);
+  }
+
+  // The JSON parser recurses.
+  constexpr int deepest = 64;
+  int depth = 0;
+  for (char letter : text)
+    if ((depth += (letter == '[' || letter == '{') - (letter == ']' || letter == '}')) > deepest)
+      return makeError("the value is nested more than " + Twine(deepest) + " deep");
+  bool isSpecial = text == "nan" || text == "inf" || text == "-inf";
+  std::string source = isSpecial ? ("\"" + text + "\"").str() : text.str();
+  Expected<json::Value> value = json::parse(source);
+  if (llvm::errorToBool(value.takeError()))
+    return makeError(quote(text) + " is not a number, an array, 'random' or a .npy file");
+  return fromJson(*value, type, guessDType(source));
+}
+
+Expected<Literal> parseArgument(StringRef text, const Parameter &input, uint64_t seed) {
+  if (text == "random")
+    return randomInput(input, seed);
+  Expected<Literal> value = parseValue(text, input.type());
+  if (!value)
+    return makeError(describe(input) + ": " + toString(value.takeError()));
+  return value;
+}
+
+} // namespace anf

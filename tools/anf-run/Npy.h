@@ -1,0 +1,16 @@
+// NumPy's file format for one array.
+#ifndef ANF_TOOLS_RUN_NPY_H
+#define ANF_TOOLS_RUN_NPY_H
+
+#include "anf/IR/Tensor.h"
+
+namespace anf {
+
+/// Reads a little-endian array of booleans, integers or floats. Errors name the file.
+Expected<Tensor> readNpy(StringRef path);
+/// The tensor must be numeric. NumPy has no bf16, so that is written as f32.
+void writeNpy(const Tensor &tensor, raw_ostream &stream);
+
+} // namespace anf
+
+#endif // ANF_TOOLS_RUN_NPY_H

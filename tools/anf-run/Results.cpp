@@ -1,0 +1,170 @@
+// Prints results, or writes them as .npy files.
+#include "Results.h"
+
+#include "Npy.h"
+
+#include "anf/File/OutputFile.h"
+#include "anf/IR/Escape.h"
+#include "anf/Ops/Elements.h"
+#include "anf/Text/Printer.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/JSON.h"
+
+#include <charconv>
+#include <cmath>
+
+namespace anf {
+
+static std::optional<Tensor> numbersIn(const Literal &value) {
+  Expected<Tensor> tensor = toTensor(value);
+  return llvm::errorToBool(tensor.takeError()) ? std::nullopt : std::optional(*tensor);
+}
+
+/// Floats get the fewest digits that read back exactly. JSON has no NaN or infinity, so there
+/// they are strings.
+static void printNumber(const Literal &number, bool asJson, raw_ostream &stream) {
+  if (std::optional<bool> flag = number.asBool()) {
+    stream << (*flag ? "true" : "false");
+  } else if (std::optional<int64_t> integer = number.asInteger()) {
+    isUnsigned(number.dtype()) ? stream << static_cast<uint64_t>(*integer) : stream << *integer;
+  } else if (double real = *number.asFloat(); !std::isfinite(real)) {
+    const char *mark = asJson ? "\"" : "";
+    stream << mark << (std::isnan(real) ? "nan" : real < 0 ? "-inf" : "inf") << mark;
+  } else {
+    char text[32];
+    char *end = number.dtype() == DType::F32
+                    ? std::to_chars(text, std::end(text), static_cast<float>(real)).ptr
+                    : std::to_chars(text, std::end(text), real).ptr;
+    stream << StringRef(text, end - text);
+  }
+}
+
+static void printTensor(const Tensor &tensor, bool asJson, raw_ostream &stream) {
+  constexpr int64_t mostShownWhole = 100;
+  constexpr int64_t shownAtEachEnd = 3;
+  bool shortens = !asJson && tensor.numElements() > mostShownWhole;
+  ArrayRef<int64_t> shape = tensor.shape();
+  // The open arrays, each with the position of its next element.
+  Shape position;
+  do {
+    if (position.size() == shape.size()) {
+      int64_t index = 0;
+      for (size_t axis = 0; axis < shape.size(); ++axis)
+        index = index * shape[axis] + position[axis] - 1;
+      printNumber(scalarAt(tensor, index), asJson, stream);
+    } else {
+      stream << '[';
+      position.push_back(0);
+    }
+    for (; !position.empty() && position.back() == shape[position.size() - 1]; position.pop_back())
+      stream << ']';
+    if (position.empty())
+      break;
+    int64_t tail = shape[position.size() - 1] - shownAtEachEnd;
+    if (shortens && position.back() == shownAtEachEnd && tail > shownAtEachEnd) {
+      stream << ", ...";
+      position.back() = tail;
+    }
+    if (position.back()++ != 0)
+      stream << ", ";
+  } while (true);
+}
+
+/// The parts of the result that are no sequences, in order.
+static void flatten(const Literal &value, std::vector<Literal> &leaves) {
+  if (!value.isSequence())
+    return leaves.push_back(value);
+  for (const Literal &element : value.elements())
+    flatten(element, leaves);
+}
+
+void printResults(const RunResult &result, bool withWeights, raw_ostream &stream) {
+  auto printLine = [&](const Twine &label, const Literal &value) {
+    stream << label << ": ";
+    if (std::optional<Tensor> tensor = numbersIn(value)) {
+      stream << value.type().str() << " = ";
+      printTensor(*tensor, /*asJson=*/false, stream);
+    } else {
+      stream << toString(value);
+    }
+    stream << '\n';
+  };
+  std::vector<Literal> leaves;
+  flatten(result.value, leaves);
+  for (size_t index = 0; index < leaves.size(); ++index)
+    printLine("output " + Twine(index), leaves[index]);
+  if (withWeights)
+    for (const RunResult::FinalWeight &weight : result.weights)
+      printLine("weight " + escape(weight.key), Literal::tensor(weight.value));
+}
+
+static llvm::json::Value jsonString(StringRef text) {
+  return llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text);
+}
+
+static void printJson(const Literal &value, raw_ostream &stream) {
+  if (value.isSequence()) {
+    stream << '[';
+    llvm::interleaveComma(value.elements(), stream,
+                          [&](const Literal &element) { printJson(element, stream); });
+    stream << ']';
+  } else if (std::optional<Tensor> tensor = numbersIn(value)) {
+    printTensor(*tensor, /*asJson=*/true, stream);
+  } else if (value.isNone() || value.isMonad()) {
+    stream << "null";
+  } else {
+    stream << jsonString(value.asString() ? *value.asString() : StringRef(toString(value)));
+  }
+}
+
+void printResultsAsJson(const RunResult &result, bool withWeights, raw_ostream &stream) {
+  if (withWeights)
+    stream << "{\"result\": ";
+  printJson(result.value, stream);
+  if (withWeights) {
+    stream << ", \"weights\": {";
+    llvm::interleaveComma(result.weights, stream, [&](const RunResult::FinalWeight &weight) {
+      stream << jsonString(weight.key) << ": ";
+      printJson(Literal::tensor(weight.value), stream);
+    });
+    stream << "}}";
+  }
+  stream << '\n';
+}
+
+/// A key is the model's text, so it must not be able to name another directory.
+static std::string encodeForFileName(StringRef key) {
+  std::string name;
+  for (char letter : key)
+    name += llvm::isAlnum(letter) || StringRef("._-").contains(letter)
+                ? std::string(1, letter)
+                : "%" + llvm::toHex(StringRef(&letter, 1));
+  return name;
+}
+
+Error writeResults(const RunResult &result, bool withWeights, StringRef prefix) {
+  std::vector<std::pair<std::string, Literal>> arrays;
+  std::vector<Literal> leaves;
+  flatten(result.value, leaves);
+  for (const Literal &leaf : leaves)
+    arrays.emplace_back("out" + std::to_string(arrays.size()), leaf);
+  if (withWeights)
+    for (const RunResult::FinalWeight &weight : result.weights)
+      arrays.emplace_back("weight." + encodeForFileName(weight.key), Literal::tensor(weight.value));
+
+  for (const auto &[name, value] : arrays)
+    if (!numbersIn(value))
+      return makeError(name + " is " + toString(value) + ", which a .npy file cannot hold");
+  for (const auto &array : arrays) {
+    auto write = [&](raw_ostream &stream) {
+      writeNpy(*numbersIn(array.second), stream);
+      return Error::success();
+    };
+    if (Error error = writeFile((prefix + "." + array.first + ".npy").str(), write))
+      return error;
+  }
+  return Error::success();
+}
+
+} // namespace anf
