@@ -7,15 +7,26 @@
 #include "anf/Ops/Elements.h"
 #include "anf/Ops/Kernel.h"
 
+#include <cmath>
+
 namespace anf {
 
-Expected<Literal> eval::randomValue(const Type &type, Random &random) {
+static double randomNumber(DType dtype, eval::Random &random, unsigned spread) {
+  if (dtype == DType::Bool)
+    return static_cast<double>(random.below(2));
+  double number = random.fraction() * 4 * spread;
+  if (isFloat(dtype))
+    return number - 2 * spread;
+  return std::floor(number) - (spread > 1 && !isUnsigned(dtype) ? 2 * spread : 0);
+}
+
+Expected<Literal> eval::randomValue(const Type &type, Random &random, unsigned spread) {
   if (type.kind() == Type::Kind::None)
     return Literal::none();
   if (type.isSequence()) {
     std::vector<Literal> elements(type.elements().size());
     for (size_t index = 0; index < elements.size(); ++index)
-      if (Error error = randomValue(type.elements()[index], random).moveInto(elements[index]))
+      if (Error error = randomValue(type.elements()[index], random, spread).moveInto(elements[index]))
         return error;
     return type.kind() == Type::Kind::List ? Literal::list(std::move(elements))
                                            : Literal::tuple(std::move(elements));
@@ -31,9 +42,7 @@ Expected<Literal> eval::randomValue(const Type &type, Random &random) {
     return makeError("cannot make a random value of type " + type.str());
   std::vector<double> values(*count);
   for (double &value : values)
-    value = isFloat(type.dtype())
-                ? random.fraction() * 4 - 2
-                : static_cast<double>(random.below(type.dtype() == DType::Bool ? 2 : 4));
+    value = randomNumber(type.dtype(), random, spread);
   Tensor tensor = tensorOfDoubles(type.dtype(), shape, values);
   return type.isScalar() ? scalarAt(tensor, 0) : Literal::tensor(std::move(tensor));
 }

@@ -11,13 +11,16 @@ struct EquivalenceOptions {
   uint64_t seed = 0;
   /// The most paths to try. A model with fewer is explored completely.
   unsigned maxPaths = 32;
-  /// The most conditions that one model may decide on one path, which bounds its loops.
+  /// The most conditions to decide on one path, beyond one for each node of the model.
   unsigned maxDepth = 256;
   /// The most nodes to evaluate on one path, beyond a few for each node of the model.
   uint64_t maxSteps = 100'000;
-  /// Where the models compute different terms, lets runs on real tensors show that the two
-  /// agree within float tolerance.
+  /// Where the models compute different terms, lets random tensors show that those agree within
+  /// float tolerance.
   bool allowNumeric = true;
+  /// If the models differ as functions of their weights, lets those that are never written count
+  /// as constants. Turn it off to catch a pass that folds a weight unasked.
+  bool allowFrozenWeights = true;
 };
 
 enum class Verdict : uint8_t {
@@ -43,12 +46,13 @@ struct EquivalenceReport {
   unsigned pathsCompleted = 0;
   /// Whether no path was left untried or cut short.
   bool exhaustive = false;
-  /// Whether the verdict rests on runs with real tensors (see `allowNumeric`).
+  /// Whether the verdict rests on `allowNumeric`, and on `allowFrozenWeights`.
   bool numeric = false;
+  bool frozenWeights = false;
   Coverage before;
   Coverage after;
 
-  /// One line, such as `equivalent on all 4 paths, which take 6 of 6 arms`.
+  /// One line, with the verdict, the number of paths and the coverage.
   std::string summary() const;
 };
 

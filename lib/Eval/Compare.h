@@ -1,0 +1,22 @@
+// Compares what the two models did on one path.
+#ifndef ANF_LIB_EVAL_COMPARE_H
+#define ANF_LIB_EVAL_COMPARE_H
+
+#include "Matcher.h"
+#include "Trace.h"
+
+namespace anf::eval {
+
+struct Mismatch {
+  std::string text;
+  /// Whether it stands under any schedule of the first model.
+  bool isCertain = false;
+};
+
+/// None if `after` keeps the results, the effects and their order, and risks no new failure.
+std::optional<Mismatch> compareTraces(const Trace &before, const Trace &after, Matcher &matcher,
+                                      Guesses &guesses);
+
+} // namespace anf::eval
+
+#endif // ANF_LIB_EVAL_COMPARE_H

@@ -1,0 +1,224 @@
+// Unification of terms up to a pairing of draws, and the search for the right pairing.
+#include "Matcher.h"
+
+namespace anf::eval {
+
+size_t Guesses::guess(size_t count) {
+  if (count == 1)
+    return 0;
+  if (Next == Choices.size())
+    Choices.push_back({0, count});
+  return Choices[Next++].taken % count;
+}
+
+bool Guesses::advance() {
+  Choices.resize(std::exchange(Next, 0));
+  while (!Choices.empty() && ++Choices.back().taken == Choices.back().count)
+    Choices.pop_back();
+  return !Choices.empty();
+}
+
+void Matcher::remember(Step::Kind kind, TermPair pair) {
+  Trail.push_back({kind, pair});
+  auto [before, after] = pair;
+  if (kind == Step::Kind::Draws) {
+    Partners[before] = after;
+    Partners[after] = before;
+  } else if (kind == Step::Kind::Generators) {
+    Generators[Before][before->origin[Before]] = after->origin[After];
+    Generators[After][after->origin[After]] = before->origin[Before];
+  } else {
+    Same.insert({before, after});
+    NumNumeric += kind == Step::Kind::Close;
+  }
+}
+
+void Matcher::undo(size_t mark) {
+  for (; Trail.size() > mark; Trail.pop_back()) {
+    Step::Kind kind = Trail.back().kind;
+    auto [before, after] = Trail.back().pair;
+    if (kind == Step::Kind::Draws) {
+      Partners.erase(before);
+      Partners.erase(after);
+    } else if (kind == Step::Kind::Generators) {
+      Generators[Before].erase(before->origin[Before]);
+      Generators[After].erase(after->origin[After]);
+    } else {
+      Same.erase({before, after});
+      NumNumeric -= kind == Step::Kind::Close;
+    }
+  }
+}
+
+bool Matcher::pairDraws(TermPair pair) {
+  auto [before, after] = pair;
+  if (partner(before) || partner(after))
+    return partner(before) == after;
+  if (before->isSeeded || after->isSeeded) {
+    const Value *known = Generators[Before].lookup(before->origin[Before]);
+    if (known != after->origin[After]) {
+      if (known || generatorIsPaired(after))
+        return false;
+      remember(Step::Kind::Generators, pair);
+    }
+  }
+  remember(Step::Kind::Draws, pair);
+  return true;
+}
+
+/// Whether real tensors show the terms to be the same.
+bool Matcher::isClose(TermPair pair) {
+  auto [before, after] = pair;
+  if (!Evaluator || before->skeleton == after->skeleton)
+    return false;
+  // One operator on operands that differ in one place is no rewrite, and may well hide the
+  // difference, as ReLU does. The exception is an operator that makes the one below it needless.
+  if (before->hasHeadOf(*after)) {
+    SmallVector<TermPair, 2> differing;
+    for (auto [left, right] : llvm::zip(before->operands, after->operands))
+      if (left->skeleton != right->skeleton)
+        differing.push_back({left, right});
+    if (differing.size() == 1) {
+      const Term *outer = differing.front().before;
+      const OpInfo *info = before->operation ? before->operation->info : nullptr;
+      if (!info || outer->operands.empty() ||
+          outer->operands.front()->skeleton != differing.front().after->skeleton ||
+          !(outer->operation == before->operation || info->has(OpInfo::MayAlias)))
+        return false;
+    }
+  }
+  return Evaluator->agree(before, after);
+}
+
+bool Matcher::unify(const Term *before, const Term *after) {
+  struct Frame {
+    TermPair pair;
+    size_t mark;
+    size_t nextOperand = 0;
+  };
+  SmallVector<Frame> open;
+  bool hasFailed = false;
+  auto visit = [&](TermPair pair) {
+    if (pair.before == pair.after || Same.contains({pair.before, pair.after}))
+      return;
+    TermPair parent = open.empty() ? TermPair() : open.back().pair;
+    open.push_back({pair, Trail.size()});
+    hasFailed = !pair.before->hasHeadOf(*pair.after) ||
+                (pair.before->kind == Term::Kind::Draw && !pairDraws(pair));
+    if (hasFailed) {
+      Failure = pair;
+      FailureParent = parent;
+    }
+  };
+
+  visit({before, after});
+  while (!open.empty()) {
+    Frame &frame = open.back();
+    if (hasFailed) {
+      undo(frame.mark);
+      hasFailed = !isClose(frame.pair);
+      if (!hasFailed)
+        remember(Step::Kind::Close, frame.pair);
+      open.pop_back();
+    } else if (size_t index = frame.nextOperand++; index < frame.pair.before->operands.size()) {
+      visit({frame.pair.before->operands[index], frame.pair.after->operands[index]});
+    } else {
+      remember(Step::Kind::Same, frame.pair);
+      open.pop_back();
+    }
+  }
+  return !hasFailed;
+}
+
+Matcher::Fit Matcher::test(const Term *before, const Term *after) {
+  size_t mark = Trail.size();
+  size_t numPaired = Partners.size();
+  if (!unify(before, after))
+    return Fit::No;
+  Fit fit = Partners.size() == numPaired ? Fit::Yes : Fit::IfDrawsArePaired;
+  undo(mark);
+  return fit;
+}
+
+Pool::Pool(std::vector<Entry> entries, Matcher &matcher, Guesses &guesses)
+    : Entries(std::move(entries)), Terms(matcher), Choices(guesses) {
+  for (size_t index = 0; index < Entries.size(); ++index)
+    BySkeleton[Entries[index].term->skeleton].entries.push_back(index);
+}
+
+/// Sets `isCertain` if no other entry, nor none, could be the better choice.
+SmallVector<size_t> Pool::findCandidates(const Term *term, bool &isCertain) {
+  constexpr size_t mostCandidates = 8;
+  auto found = BySkeleton.find(term->skeleton);
+  if (found == BySkeleton.end())
+    return {};
+  Bucket &bucket = found->second;
+  while (bucket.firstOpen < bucket.entries.size() &&
+         Entries[bucket.entries[bucket.firstOpen]].isClaimed)
+    ++bucket.firstOpen;
+
+  // Draws that nothing else pins down are interchangeable, but for their generators.
+  bool isDraw = term->kind == Term::Kind::Draw;
+  bool anyDrawWillDo = isDraw && (!term->isSeeded || Terms.generatorIsPaired(term));
+  SmallVector<size_t> candidates;
+  for (size_t position = bucket.firstOpen;
+       position < bucket.entries.size() && candidates.size() < mostCandidates; ++position) {
+    size_t index = bucket.entries[position];
+    const Entry &entry = Entries[index];
+    if (entry.followsTwin && !Entries[bucket.entries[position - 1]].isClaimed) {
+      if (position >= bucket.firstOpen + mostCandidates * mostCandidates)
+        break;
+      continue;
+    }
+    auto hasSameNode = [&](size_t other) { return Entries[other].node == entry.node; };
+    if (entry.isClaimed || (isDraw && llvm::any_of(candidates, hasSameNode)))
+      continue;
+    Matcher::Fit fit = Terms.test(entry.term, term);
+    if (fit == Matcher::Fit::No)
+      continue;
+    if (!entry.isPlaced && (fit == Matcher::Fit::Yes || anyDrawWillDo)) {
+      isCertain = true;
+      return {index};
+    }
+    candidates.push_back(index);
+  }
+  return candidates;
+}
+
+/// Arithmetic rewrites leave tests and effects nearly in their order, so it looks at the next few.
+std::optional<size_t> Pool::findClose(const Term *term) {
+  constexpr unsigned mostTries = 64;
+  while (FirstOpen < Entries.size() && Entries[FirstOpen].isClaimed)
+    ++FirstOpen;
+  unsigned tries = 0;
+  for (size_t index = FirstOpen; index < Entries.size() && tries < mostTries; ++index) {
+    const Entry &entry = Entries[index];
+    if (entry.isClaimed || !entry.term->hasHeadOf(*term) || entry.term->skeleton == term->skeleton)
+      continue;
+    if (Terms.test(entry.term, term) != Matcher::Fit::No)
+      return index;
+    ++tries;
+  }
+  return std::nullopt;
+}
+
+std::optional<size_t> Pool::claim(const Term *term, const CNode &node, bool mayBeNew) {
+  bool isCertain = false;
+  SmallVector<size_t> candidates = findCandidates(term, isCertain);
+  std::optional<size_t> claimed;
+  if (!candidates.empty()) {
+    // Passes mostly keep names, which makes them a good first guess, and no more than that.
+    std::stable_partition(candidates.begin(), candidates.end(),
+                          [&](size_t index) { return Entries[index].node->name() == node.name(); });
+    size_t choice = Choices.guess(candidates.size() + (mayBeNew && !isCertain ? 1 : 0));
+    if (choice < candidates.size())
+      claimed = candidates[choice];
+  } else if (Terms.allowsNumeric()) {
+    claimed = findClose(term);
+  }
+  if (claimed)
+    Entries[*claimed].isClaimed = Terms.unify(Entries[*claimed].term, term);
+  return claimed;
+}
+
+} // namespace anf::eval

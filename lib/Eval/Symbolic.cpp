@@ -1,0 +1,255 @@
+// The domain of symbols: an operator is an uninterpreted function of its name, attributes and
+// operands, unless those are all constants or it is a Select.
+#include "Symbolic.h"
+
+#include "Seeds.h"
+
+#include "anf/IR/Escape.h"
+#include "anf/IR/Layout.h"
+#include "anf/IR/Views.h"
+#include "anf/Ops/Elements.h"
+
+namespace anf::eval {
+
+static SmallVector<const Term *, 8> termsOf(ArrayRef<Datum> values) {
+  SmallVector<const Term *, 8> terms;
+  for (const Datum &value : values)
+    terms.push_back(value.term);
+  return terms;
+}
+
+static const Type *recordedTypeOf(const Value &value) {
+  return value.typeRecord() ? &value.typeRecord()->get() : nullptr;
+}
+
+Datum Symbolic::sequence(bool isList, ArrayRef<Datum> elements) {
+  return {.term = Table.sequence(isList, termsOf(elements))};
+}
+
+std::optional<Domain::Layout> Symbolic::layoutOf(const Datum &value) {
+  const Term &term = *value.term;
+  if (term.literal && term.literal->isSequence())
+    return Layout{term.literal->kind() == Literal::Kind::List, term.literal->elements().size()};
+  if (term.kind == Term::Kind::Tuple || term.kind == Term::Kind::List)
+    return Layout{term.kind == Term::Kind::List, term.operands.size()};
+  if (const Type *type = term.literal ? nullptr : term.sequenceType())
+    return Layout{type->kind() == Type::Kind::List, type->elements().size()};
+  return std::nullopt;
+}
+
+Datum Symbolic::argument(unsigned level, unsigned position, const Parameter &parameter) {
+  if (isMonad(&parameter))
+    return constant(parameter.type().kind() == Type::Kind::IOMonad ? Literal::ioMonad()
+                                                                   : Literal::uMonad());
+  // Functions share these symbols, so each shape of sequence needs symbols of its own.
+  const Type *type = recordedTypeOf(parameter);
+  SmallVector<const Term *, 1> tag;
+  if (type && type->isSequence())
+    tag.push_back(Table.constant(Literal::string(type->str())));
+  else
+    type = nullptr;
+  int64_t number = (int64_t(level) << 32) + position;
+  const Term *term =
+      Table.get({.kind = Term::Kind::Argument, .number = number, .operands = tag}, type);
+  term->origin[Which] = &parameter;
+  return {.term = term};
+}
+
+Datum Symbolic::function(unsigned arity, const Datum *result) {
+  Term key{.kind = Term::Kind::Function, .number = arity};
+  if (result)
+    key.operands = result->term;
+  return {.term = Table.get(key)};
+}
+
+Datum Symbolic::partial(const Primitive *primitive, ArrayRef<Datum> bound) {
+  if (!primitive && bound.size() == 1)
+    return bound.front();
+  return {.term = Table.get({.kind = Term::Kind::Partial,
+                             .operation = primitive ? Table.operation(*primitive) : nullptr,
+                             .operands = termsOf(bound)})};
+}
+
+Expected<Datum> Symbolic::writeThrough(const View &, const Datum &before, const Datum &after) {
+  return Datum{
+      .term = Table.get({.kind = Term::Kind::WrittenThrough, .operands = termsOf({before, after})})};
+}
+
+bool onlyReshapes(const OpInfo &info) {
+  StringRef name = info.name;
+  return name == "BroadcastTo" || name == "Reshape" || name == "ExpandDims" || name == "Squeeze";
+}
+
+namespace {
+/// A condition without the negations and the changes of shape around it.
+struct Condition {
+  explicit Condition(const Term *term) : core(term) {
+    while (core->kind == Term::Kind::Apply && core->operation->info && !core->operands.empty()) {
+      if (core->operation->info->name == "LogicalNot")
+        isNegated = !isNegated;
+      else if (!onlyReshapes(*core->operation->info))
+        break;
+      core = core->operands.front();
+    }
+  }
+  const Term *core;
+  bool isNegated = false;
+};
+} // namespace
+
+Expected<size_t> Symbolic::ask(const CNode &node, const Term *subject, size_t numIndices,
+                               bool isNegated) {
+  const Term *term = Table.get({.kind = Term::Kind::Question,
+                                .number = static_cast<int64_t>(numIndices),
+                                .operands = subject});
+  if (auto known = Answers.find(term); known != Answers.end())
+    return known->second;
+  Expected<size_t> answer =
+      Path.answer(Which, {term, node, numIndices == 0 ? 2 : numIndices, isNegated});
+  if (answer) {
+    Answers[term] = *answer;
+    Log.tests.push_back({term, &node, *answer});
+  }
+  return answer;
+}
+
+Expected<bool> Symbolic::decide(const CNode &node, const Datum &value) {
+  Condition condition(value.term);
+  Expected<size_t> answer = ask(node, condition.core, 0, condition.isNegated);
+  if (!answer)
+    return answer.takeError();
+  return (*answer == 0) != condition.isNegated;
+}
+
+Expected<size_t> Symbolic::pick(const CNode &node, const Datum &index, size_t count) {
+  return ask(node, index.term, count, /*isNegated=*/false);
+}
+
+/// The operand that a Select takes whole; null if it may mix the two, or broadcasts one.
+Expected<const Term *> Symbolic::select(const Operator &op, ArrayRef<const Term *> operands) {
+  Type result = op.site->type();
+  for (const Term *arm : operands.drop_front())
+    if (result.hasStaticShape() && arm->type().hasStaticShape() &&
+        arm->type().shape() != result.shape())
+      return nullptr;
+
+  Condition condition(operands.front());
+  if (condition.core->literal) {
+    Expected<Tensor> mask = toTensor(*condition.core->literal);
+    if (llvm::errorToBool(mask.takeError()) || mask->dtype() != DType::Bool)
+      return nullptr;
+    StringRef flags = mask->bytes();
+    if (flags.empty() || flags.find_first_not_of(flags.front()) != StringRef::npos)
+      return nullptr;
+    return operands[(flags.front() != 0) != condition.isNegated ? 1 : 2];
+  }
+  if (llvm::any_of(condition.core->type().shape(), [](int64_t dim) { return dim > 1; }))
+    return nullptr;
+  if (operands[1] == operands[2])
+    return operands[1];
+  Expected<bool> holds = decide(*op.site, {.term = operands.front()});
+  if (!holds)
+    return holds.takeError();
+  return operands[*holds ? 1 : 2];
+}
+
+const Operation *Symbolic::operationOf(const Operator &op) {
+  if (op.builtin != Builtin::None)
+    return Table.operation(op.builtin == Builtin::Call ? "call" : "item");
+  const NodeNotes *notes = op.node->notes();
+  return Table.operation(*op.node->primitive(), notes ? notes->attributes : AttributeList());
+}
+
+const Term *Symbolic::draw(const Operator &op, Term key, const Type *type) {
+  key.kind = Term::Kind::Draw;
+  key.number = Which;
+  key.number += 2 * NumDraws[Table.get(key, type)->skeleton]++;
+  const Term *term = Table.get(key, type);
+
+  // Only the table's description of an operator can show that it has no seed.
+  SmallVector<Literal, 8> known;
+  for (const Term *operand : key.operands)
+    known.push_back(operand->literal ? *operand->literal : Literal::integer(1));
+  term->isSeeded = !op.info || !op.info->kernel || seedOf(OpCall(*op.node, known, op.info));
+  return term;
+}
+
+void Symbolic::recordEffect(Application &application, const Term *term) {
+  const Operator &op = application.op;
+  Effects streams = Effects::IO | Effects::Communicates;
+  if (!op.info || (op.info->writtenOperands.empty() && !op.info->has(OpInfo::MayAlias)))
+    streams |= Effects::Writes;
+  Log.events.push_back({term, op.site, application.moment, application.effects & streams});
+  for (unsigned target : application.targets) {
+    const Term *written =
+        Table.get({.kind = Term::Kind::Written, .number = target, .operands = term},
+                  &term->operands[target]->type());
+    written->origin[Which] = op.site;
+    application.writes.push_back({target, {.term = written}});
+  }
+}
+
+Error Symbolic::apply(Application &application) {
+  const Operator &op = application.op;
+  SmallVector<const Term *, 8> operands = termsOf(application.operands);
+  bool mustBeKept = !application.effects.isPure() && application.effects != Effects::Reads;
+  const Term *&term = application.result.term;
+  if (!mustBeKept && op.info && op.info->name == "Select" && operands.size() == 3) {
+    if (Error error = select(op, operands).moveInto(term))
+      return error;
+    if (term)
+      return Error::success();
+  }
+
+  Term key{.kind = Term::Kind::Apply,
+           .operation = operationOf(op),
+           .operands = operands,
+           .node = op.node};
+  const Type *type = recordedTypeOf(*op.site);
+  term = application.effects.has(Effects::Random) ? draw(op, key, type) : Table.get(key, type);
+  if (type)
+    Terms::learnType(term, *type);
+  if (mustBeKept)
+    recordEffect(application, term);
+  else if (term = Table.fold(term); !term->literal)
+    Log.computed.push_back(term);
+  if (!term->literal)
+    term->origin[Which] = op.site;
+  return Error::success();
+}
+
+Error Symbolic::run(const Program &program, ArrayRef<const Term *> args, uint64_t maxSteps) {
+  Log.written.clear();
+  Log.events.clear();
+  Log.tests.clear();
+  Log.computed.clear();
+  Log.arms.clear();
+  Log.history.clear();
+  Log.races.clear();
+  Answers.clear();
+  NumDraws.clear();
+
+  SmallVector<Datum> values;
+  for (const Term *arg : args)
+    values.push_back({.term = arg});
+  // A rewrite need not keep the order that comes from capturing a value, but may rely on it.
+  Expected<Datum> result =
+      Engine.run(program, values,
+                 {.maxSteps = maxSteps, .history = &Log.history, .capturesOrder = Which == After});
+  if (!result)
+    return result.takeError();
+
+  Log.result = result->term;
+  Log.races = Log.history.findRaces();
+  if (Log.history.writes.empty())
+    return Error::success();
+  for (const Weight *weight : TheModule.weights())
+    if (const Datum *value = Engine.writtenValue(*weight))
+      Log.written["weight " + quote(weight->key())] = value->term;
+  for (unsigned index = 0; index < args.size(); ++index)
+    if (const Datum *value = Engine.writtenArgument(index))
+      Log.written["input " + std::to_string(index)] = value->term;
+  return Error::success();
+}
+
+} // namespace anf::eval
