@@ -1,7 +1,8 @@
-# One program for each anf-*.cpp.
+# One program for each anf-*.cpp, with the sources in the folder of that name if there is one.
 get_property(libraries GLOBAL PROPERTY ANF_LIBRARIES)
 file(GLOB mains CONFIGURE_DEPENDS anf-*.cpp)
 foreach(main IN LISTS mains)
   get_filename_component(tool ${main} NAME_WE)
-  anf_add_program(${tool} SOURCES ${main} DEPENDS ${libraries})
+  file(GLOB parts CONFIGURE_DEPENDS ${tool}/*.cpp)
+  anf_add_program(${tool} SOURCES ${main} ${parts} DEPENDS ${libraries})
 endforeach()

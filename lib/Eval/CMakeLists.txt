@@ -1,1 +1,1 @@
-anf_add_library(Eval DEPENDS anfIR anfOps anfText)
+anf_add_library(Eval DEPENDS anf::Ops)

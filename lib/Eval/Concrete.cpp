@@ -17,7 +17,8 @@ namespace {
 
 class Concrete final : public Domain {
 public:
-  Concrete(uint64_t seed, raw_ostream &output) : Seed(seed), Output(output) {}
+  Concrete(const Module &module, uint64_t seed, raw_ostream &output)
+      : TheModule(module), Seed(seed), Output(output) {}
 
   Datum constant(const Literal &literal) override { return {literal}; }
   const Literal *literalOf(const Datum &value) override { return &value.literal; }
@@ -57,21 +58,28 @@ private:
   }
   Random &generatorOf(const CNode &site, const OpCall &call);
 
+  const Module &TheModule;
   uint64_t Seed;
   raw_ostream &Output;
   llvm::DenseMap<const CNode *, Random> Generators;
-  uint64_t NumUnseeded = 0;
+  /// Numbers the random nodes in the module's order, which no schedule changes.
+  llvm::DenseMap<const CNode *, uint64_t> Streams;
 };
 
 } // namespace
 
 Random &Concrete::generatorOf(const CNode &site, const OpCall &call) {
   auto [entry, isNew] = Generators.try_emplace(&site);
-  if (isNew) {
-    std::optional<uint64_t> seed = seedOf(call);
-    entry->second = seed ? Random(*seed) : Random(Seed, NumUnseeded++);
-  }
-  return entry->second;
+  if (!isNew)
+    return entry->second;
+  if (std::optional<uint64_t> seed = seedOf(call))
+    return entry->second = Random(*seed);
+  if (Streams.empty())
+    for (Graph &graph : TheModule.graphs())
+      for (CNode &node : graph.nodes())
+        if (node.primitive() && operatorEffects(node).has(Effects::Random))
+          Streams.try_emplace(&node, Streams.size());
+  return entry->second = Random(Seed, Streams.try_emplace(&site, Streams.size()).first->second);
 }
 
 Error Concrete::apply(Application &application) {
@@ -148,7 +156,7 @@ Expected<RunResult> run(const Module &module, ArrayRef<Literal> args, const RunO
 
   RunResult result;
   llvm::raw_string_ostream printed(result.printed);
-  eval::Concrete domain(options.seed, options.printTo ? *options.printTo : printed);
+  eval::Concrete domain(module, options.seed, options.printTo ? *options.printTo : printed);
   eval::Program program(module, options.scheduleSeed);
   eval::Machine machine(module, domain);
   Expected<eval::Datum> value = machine.run(

@@ -37,7 +37,8 @@ std::optional<std::string> findDifference(const Literal &expected, const Literal
   if (expected.isSequence() && expected.kind() == actual.kind() &&
       expected.elements().size() == actual.elements().size()) {
     for (size_t index = 0; index < expected.elements().size(); ++index)
-      if (auto text = findDifference(expected.elements()[index], actual.elements()[index], tolerance))
+      if (auto text =
+              findDifference(expected.elements()[index], actual.elements()[index], tolerance))
         return "item " + std::to_string(index) + ": " + *text;
     return std::nullopt;
   }

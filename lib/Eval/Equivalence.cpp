@@ -177,7 +177,8 @@ EquivalenceReport checkEquivalence(const Module &before, const Module &after,
     }
   };
   EquivalenceReport strict = explore();
-  if (strict.verdict == Verdict::Equivalent || !(options.allowNumeric || options.allowFrozenWeights))
+  if (strict.verdict == Verdict::Equivalent ||
+      !(options.allowNumeric || options.allowFrozenWeights))
     return strict;
   // Constant weights change which paths there are, so this starts from the one under suspicion.
   subjects.options = options;
@@ -199,13 +200,16 @@ std::string EquivalenceReport::summary() const {
     text = "undecided: the models agree on " + std::to_string(pathsCompleted) + " of " +
            paths(pathsTried);
   else if (exhaustive && pathsCompleted == pathsTried)
-    text = pathsTried == 1 ? "equivalent on the only path" : "equivalent on all " + paths(pathsTried);
+    text =
+        pathsTried == 1 ? "equivalent on the only path" : "equivalent on all " + paths(pathsTried);
   else
-    text = "equivalent on " + paths(pathsCompleted) + " of " + std::to_string(pathsTried) + " tried";
+    text =
+        "equivalent on " + paths(pathsCompleted) + " of " + std::to_string(pathsTried) + " tried";
   if (before.arms + after.arms != 0)
     text += "; arms taken: " + std::to_string(before.armsTaken) + " of " +
             std::to_string(before.arms) + " in the first model, " +
-            std::to_string(after.armsTaken) + " of " + std::to_string(after.arms) + " in the second";
+            std::to_string(after.armsTaken) + " of " + std::to_string(after.arms) +
+            " in the second";
   return text;
 }
 

@@ -142,8 +142,9 @@ std::string explainPath(ArrayRef<Test> tests, ArrayRef<Test> onlyAfter) {
 
 std::string explainRace(const Race &race) {
   const Access &write = *race.write;
-  std::string writer = describe(*write.place) + ", which writes " +
-                       (write.weight ? "weight " + quote(write.weight->key()) : "a tensor in place");
+  std::string writer =
+      describe(*write.place) + ", which writes " +
+      (write.weight ? "weight " + quote(write.weight->key()) : "a tensor in place");
   std::string other =
       isa<Graph>(race.other->place) ? "the model's result" : describe(*race.other->place);
   if (race.other->isOfLoaded)

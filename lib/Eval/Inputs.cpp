@@ -26,7 +26,8 @@ Expected<Literal> eval::randomValue(const Type &type, Random &random, unsigned s
   if (type.isSequence()) {
     std::vector<Literal> elements(type.elements().size());
     for (size_t index = 0; index < elements.size(); ++index)
-      if (Error error = randomValue(type.elements()[index], random, spread).moveInto(elements[index]))
+      if (Error error =
+              randomValue(type.elements()[index], random, spread).moveInto(elements[index]))
         return error;
     return type.kind() == Type::Kind::List ? Literal::list(std::move(elements))
                                            : Literal::tuple(std::move(elements));

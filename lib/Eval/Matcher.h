@@ -50,7 +50,9 @@ public:
   /// The draw of the other model that this one is paired with, or null.
   const Term *partner(const Term *draw) const { return Partners.lookup(draw); }
   /// Whether the node that made this draw, in the second model, has a partner.
-  bool generatorIsPaired(const Term *draw) const { return Generators[After].count(draw->origin[After]); }
+  bool generatorIsPaired(const Term *draw) const {
+    return Generators[After].count(draw->origin[After]);
+  }
 
 private:
   struct Step {

@@ -82,7 +82,7 @@ struct Sequence : ObjectOfKind<Object::Kind::Sequence> {
   SmallVector<Ref<Object>, 4> elements;
 };
 
-/// What a graph captures from its parent (see Captures.h).
+/// What a graph captures from its parent (see ScopeLayout.h).
 struct Scope : ObjectOfKind<Object::Kind::Scope> {
   explicit Scope(Ref<Scope> enclosing);
   /// The enclosing scope at that depth, in logarithmic time.

@@ -43,10 +43,10 @@ std::optional<PathResult> PathChecker::run(Side side, const Program &program) {
   uint64_t size =
       Given.modules[side]->numNodes() + (side == After ? Runs[Before].machine().steps() : 0);
   IsTooDeep = false;
-  Error error =
-      Runs[side].run(program, Arguments,
-                     std::min<uint64_t>(llvm::SaturatingAdd(Given.options.maxSteps, stepsPerNode * size),
-                                        UINT32_MAX / 8));
+  Error error = Runs[side].run(
+      program, Arguments,
+      std::min<uint64_t>(llvm::SaturatingAdd(Given.options.maxSteps, stepsPerNode * size),
+                         UINT32_MAX / 8));
   bool failed = static_cast<bool>(error);
   std::string cause = toString(std::move(error));
 
@@ -81,7 +81,8 @@ PathResult PathChecker::attempt(Guesses &guesses, bool &isCertain) {
 
   if (!result) {
     std::optional<Mismatch> mismatch = compareTraces(trace(Before), trace(After), matcher, guesses);
-    auto index = llvm::find_if(NewTests, [](const Test &test) { return test.question->number != 0; });
+    auto index =
+        llvm::find_if(NewTests, [](const Test &test) { return test.question->number != 0; });
     if (!mismatch && index != NewTests.end())
       mismatch = Mismatch{"only the second model uses an index that can be out of range\n  at " +
                           describe(*index->node)};
@@ -123,13 +124,13 @@ PathResult PathChecker::check() {
   bool isCertain = false;
   PathResult first = searchPairings(isCertain);
   // What a Load gave does not depend on the schedule here, so its readers are no concern.
-  auto race = llvm::find_if(trace(Before).races,
-                            [](const Race &race) { return !race.other->isOfLoaded; });
+  auto race =
+      llvm::find_if(trace(Before).races, [](const Race &race) { return !race.other->isOfLoaded; });
   if (endsSearch(first) || isCertain || race == trace(Before).races.end())
     return first;
 
-  first = {PathResult::Kind::Undecided, "in the first model, " + explainRace(*race) +
-                                            "; in each schedule tried, " + first.text};
+  first = {PathResult::Kind::Undecided,
+           "in the first model, " + explainRace(*race) + "; in each schedule tried, " + first.text};
   for (unsigned schedule = 1; schedule <= MostSchedules; ++schedule) {
     Program shuffled(*Given.modules[Before], schedule);
     std::optional<PathResult> other = run(Before, shuffled);

@@ -51,7 +51,9 @@ public:
   /// Terms are kept from path to path, which saves time until there are very many.
   size_t numTerms() const { return Table.size(); }
   /// Whether the data of this weight of the first model went into a comparison of real tensors.
-  bool evaluated(const Weight &weight) { return Evaluator.wasEvaluated(initialValue(Before, weight)); }
+  bool evaluated(const Weight &weight) {
+    return Evaluator.wasEvaluated(initialValue(Before, weight));
+  }
 
 private:
   Expected<size_t> answer(Side side, const Question &question) override;

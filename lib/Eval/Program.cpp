@@ -1,8 +1,8 @@
 // Schedules each graph by a depth-first walk from its output.
 #include "Program.h"
 
-#include "Captures.h"
 #include "Random.h"
+#include "ScopeLayout.h"
 
 namespace anf::eval {
 
@@ -39,7 +39,7 @@ private:
 
   Program &Result;
   const Module &TheModule;
-  std::optional<Captures> Scopes;
+  std::optional<ScopeLayout> Scopes;
   /// One more than the slot of a node, or of the scope that a graph leads.
   ValueMap<uint32_t> Slots;
   GraphMap<bool> IsNamed;
@@ -183,7 +183,7 @@ void Planner::run() {
   IsNamed[&TheModule.main()] = true;
   Named.push_back(&TheModule.main());
   Result.Steps.reserve(TheModule.numNodes());
-  if (Captures::occurIn(TheModule)) {
+  if (ScopeLayout::isNeeded(TheModule)) {
     Scopes.emplace(TheModule);
     for (const Graph *graph : Scopes->nesting().preorder()) {
       Path.resize(Scopes->nesting().depth(graph));

@@ -47,7 +47,7 @@ struct Operator {
 struct Step {
   enum class Kind : uint8_t {
     Node,
-    /// Makes the scope of `graph` from the operands (see Captures.h).
+    /// Makes the scope of `graph` from the operands (see ScopeLayout.h).
     MakeScope,
     /// Makes a function of `graph` and a scope.
     MakeFunction,

@@ -170,7 +170,8 @@ Effects Machine::effectsOf(const Operator &op, Effects ofTokens, ArrayRef<Datum>
     }
     Expected<Literal> option = OpCall(*op.node, known, op.info).option(op.info->writesOnlyIf);
     if (!llvm::errorToBool(option.takeError()) && (option->isNone() || option->asBool() == false))
-      effects = effects & (Effects::IO | Effects::Random | Effects::Communicates | Effects::Unknown);
+      effects =
+          effects & (Effects::IO | Effects::Random | Effects::Communicates | Effects::Unknown);
   }
   return effects | ofTokens;
 }
@@ -188,9 +189,9 @@ static SmallVector<unsigned, 2> findTargets(const Operator &op, ArrayRef<Ref<Obj
     const auto *data = dyn_cast<Data>(args[index].get());
     if (!data)
       continue;
-    if (isDescribed ? llvm::is_contained(op.info->writtenOperands, index)
-                    : data->weight ||
-                          (index == 0 && op.effects.has(Effects::Writes) && !data->isConstant))
+    if (isDescribed
+            ? llvm::is_contained(op.info->writtenOperands, index)
+            : data->weight || (index == 0 && op.effects.has(Effects::Writes) && !data->isConstant))
       targets.push_back(index);
   }
   return targets;
@@ -201,8 +202,8 @@ Ref<Object> Machine::makeResult(const Application &application, ArrayRef<Ref<Obj
   auto *first = args.empty() ? nullptr : dyn_cast<Data>(args.front().get());
   if (!first || first->isConstant || op.builtin != Builtin::None)
     return makeObject(application.result);
-  bool wroteFirst = llvm::any_of(application.writes,
-                                 [](const Application::Write &write) { return write.operand == 0; });
+  bool wroteFirst = llvm::any_of(
+      application.writes, [](const Application::Write &write) { return write.operand == 0; });
   if (wroteFirst && ((op.info && op.info->has(OpInfo::ReturnsTarget)) ||
                      startsWith(op.node->opName(), "Inplace")))
     return first;

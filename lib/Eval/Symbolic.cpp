@@ -71,8 +71,8 @@ Datum Symbolic::partial(const Primitive *primitive, ArrayRef<Datum> bound) {
 }
 
 Expected<Datum> Symbolic::writeThrough(const View &, const Datum &before, const Datum &after) {
-  return Datum{
-      .term = Table.get({.kind = Term::Kind::WrittenThrough, .operands = termsOf({before, after})})};
+  return Datum{.term = Table.get(
+                   {.kind = Term::Kind::WrittenThrough, .operands = termsOf({before, after})})};
 }
 
 bool onlyReshapes(const OpInfo &info) {

@@ -27,7 +27,7 @@ bool Terms::KeyInfo::isEqual(const Term &key, const Term *term) {
 Term *Terms::create(const Term &key) {
   auto *term = new (Arena.Allocate<Term>()) Term(key);
   if (!key.operands.empty())
-    term->operands = key.operands.copy(Arena);
+    term->operands = term->operands.copy(Arena);
   term->id = Count++;
   term->skeleton = term;
   return term;

@@ -43,9 +43,8 @@ static Expected<Numbers> flatten(const json::Value &root) {
 static std::optional<double> realIn(const json::Value &value) {
   if (auto number = value.getAsNumber())
     return *number;
-  for (auto [name, special] : {std::pair<StringRef, double>("nan", NAN),
-                               {"inf", INFINITY},
-                               {"-inf", -INFINITY}})
+  for (auto [name, special] :
+       {std::pair<StringRef, double>("nan", NAN), {"inf", INFINITY}, {"-inf", -INFINITY}})
     if (auto text = value.getAsString(); text && *text == name)
       return special;
   return std::nullopt;

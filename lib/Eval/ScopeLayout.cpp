@@ -1,5 +1,5 @@
-// Works out the scopes that Captures.h describes.
-#include "Captures.h"
+// Works out the scopes that ScopeLayout.h describes.
+#include "ScopeLayout.h"
 
 #include "llvm/ADT/SCCIterator.h"
 
@@ -20,7 +20,7 @@ template <> struct llvm::GraphTraits<Vertex *> {
 
 namespace anf::eval {
 
-bool Captures::occurIn(const Module &module) {
+bool ScopeLayout::isNeeded(const Module &module) {
   bool found = false;
   for (Graph &graph : module.graphs())
     graph.forEachUse([&](Use &use) { found |= use.isCapture() && !isa<Weight>(use.get()); });
@@ -47,7 +47,7 @@ static ValueMap<bool> findLiveValues(const Module &module) {
 }
 
 /// Only live uses count: a dead node in a nested graph must not make an effect of its parent run.
-std::vector<Captures::Need> Captures::findNeeds() const {
+std::vector<ScopeLayout::Need> ScopeLayout::findNeeds() const {
   std::vector<Need> needs;
   std::vector<const Graph *> path;
   for (const Graph *graph : Nesting.preorder()) {
@@ -66,7 +66,7 @@ std::vector<Captures::Need> Captures::findNeeds() const {
   return needs;
 }
 
-void Captures::findLeaders(const Module &module, ArrayRef<Need> needs) {
+void ScopeLayout::findLeaders(const Module &module, ArrayRef<Need> needs) {
   GraphMap<Vertex> vertices(module);
   for (const Graph *graph : Nesting.preorder()) {
     vertices[graph].graph = graph;
@@ -81,7 +81,8 @@ void Captures::findLeaders(const Module &module, ArrayRef<Need> needs) {
       Leaders[member->graph] = (*cycle).front()->graph;
 }
 
-Captures::Captures(const Module &module) : Nesting(module), Live(findLiveValues(module)), Leaders(module), Contents(module) {
+ScopeLayout::ScopeLayout(const Module &module)
+    : Nesting(module), Live(findLiveValues(module)), Leaders(module), Contents(module) {
   std::vector<Need> needs = findNeeds();
   findLeaders(module, needs);
   for (const Need &need : needs) {

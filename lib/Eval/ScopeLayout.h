@@ -4,8 +4,8 @@
 // child, which holds the parent's values that the child or anything nested in it uses, the scopes
 // of the siblings that they name, and a link to the parent's own scope. Siblings that name each
 // other in a cycle share a scope, so scopes never form a cycle.
-#ifndef ANF_LIB_EVAL_CAPTURES_H
-#define ANF_LIB_EVAL_CAPTURES_H
+#ifndef ANF_LIB_EVAL_SCOPELAYOUT_H
+#define ANF_LIB_EVAL_SCOPELAYOUT_H
 
 #include "anf/IR/Dominators.h"
 
@@ -13,11 +13,11 @@
 
 namespace anf::eval {
 
-class Captures {
+class ScopeLayout {
 public:
-  explicit Captures(const Module &module);
+  explicit ScopeLayout(const Module &module);
   /// Whether any graph uses a node or a parameter of another. Weights need no capturing.
-  static bool occurIn(const Module &module);
+  static bool isNeeded(const Module &module);
 
   const Dominators &nesting() const { return Nesting; }
   /// Whether the main graph's output reaches the graph.
@@ -48,4 +48,4 @@ private:
 
 } // namespace anf::eval
 
-#endif // ANF_LIB_EVAL_CAPTURES_H
+#endif // ANF_LIB_EVAL_SCOPELAYOUT_H
