@@ -1,0 +1,7 @@
+#!/bin/sh
+# Builds everything, and runs the tests that need no MindSpore.
+set -eu
+cd "$(dirname "$0")/.."
+
+test/build.sh
+ctest --test-dir build --output-on-failure --parallel "$(nproc)"
