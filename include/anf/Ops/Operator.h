@@ -6,10 +6,18 @@
 
 namespace anf {
 
+class Fact;
+class GradientCall;
 class OpCall;
+class ShapeCall;
 
 /// Computes an operator's value (see Kernel.h). It must check its operands.
 using Kernel = Expected<Literal> (*)(OpCall &call);
+/// Says what is known of the value before the program runs (see ShapeRule.h). It fails only where
+/// no run could succeed.
+using ShapeRule = Expected<Fact> (*)(ShapeCall &call);
+/// Builds the gradients of an operator's inputs from that of its result.
+using Gradient = Error (*)(GradientCall &call);
 
 /// A setting of an operator, such as MatMul's `transpose_a`, which a file holds as an attribute or
 /// as an operand, depending on its dialect. Options.h reads and writes either form.
@@ -77,6 +85,10 @@ struct OpInfo {
   std::string writesOnlyIf;
   /// Null if the operator cannot be evaluated.
   Kernel kernel = nullptr;
+  /// Null if the type of the result cannot be inferred.
+  ShapeRule shapeRule = nullptr;
+  /// Null if the operator cannot be differentiated.
+  Gradient gradient = nullptr;
 
   bool has(Trait trait) const { return (traits & trait) != 0; }
   const OptionInfo *findOption(StringRef optionName) const;
