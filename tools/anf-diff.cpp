@@ -1,4 +1,5 @@
 // anf-diff: checks that two models mean the same (docs/equivalence.md).
+#include "anf/Driver/PluginFlag.h"
 #include "anf/Eval/Equivalence.h"
 #include "anf/File/ModelFile.h"
 #include "anf/File/OutputFile.h"
@@ -31,6 +32,8 @@ int main(int argc, char **argv) {
   cl::opt<bool> allowUndecided("allow-undecided", category,
                                cl::desc("Exit with 0 when the check is undecided"));
   cl::opt<bool> quiet("q", category, cl::desc("Print nothing but errors"));
+  if (Error error = loadRequestedPlugins(argc, argv))
+    return reportError(std::move(error), Trouble);
   if (!parseCommandLine(argc, argv,
                         "Checks that the second MindIR model may stand in for the first.\n"
                         "Exits with 0 if so, 1 if not, and 2 if undecided or in trouble.\n"))

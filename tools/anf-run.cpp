@@ -2,6 +2,7 @@
 #include "anf-run/Arguments.h"
 #include "anf-run/Results.h"
 
+#include "anf/Driver/PluginFlag.h"
 #include "anf/File/ModelFile.h"
 #include "anf/File/OutputFile.h"
 #include "anf/File/Tool.h"
@@ -56,6 +57,8 @@ int main(int argc, char **argv) {
       cl::desc("Stop when more calls than this wait for a result (default: 4000000)"));
   cl::opt<uint64_t> scheduleSeed("schedule-seed", category,
                                  cl::desc("Shuffle the nodes that no dependency orders"));
+  if (Error error = loadRequestedPlugins(argc, argv))
+    return reportError(std::move(error));
   if (!parseCommandLine(argc, argv, "Runs a MindIR model on real tensors\n"))
     return 1;
 

@@ -1,6 +1,7 @@
 #include "anf/Driver/OptMain.h"
 
 #include "PassFlags.h"
+#include "anf/Driver/PluginFlag.h"
 #include "anf/File/ModelFile.h"
 #include "anf/File/Tool.h"
 #include "anf/IR/Verifier.h"
@@ -68,6 +69,8 @@ static Error optimise(const Options &options, PassManager &manager) {
 int optMain(int argc, const char *const *argv, PassRegistry &registry) {
   Options options;
   PassFlags passFlags;
+  if (Error error = loadRequestedPlugins(argc, argv, registry))
+    return reportError(std::move(error));
   if (Error error = llvm::joinErrors(registry.takeErrors(), passFlags.create(registry)))
     return reportError(std::move(error));
   if (!parseCommandLine(argc, argv, "Runs passes on a MindIR model\n"))

@@ -1,5 +1,7 @@
 #include "anf/File/Tool.h"
 
+#include "anf/Version.h"
+
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Signals.h"
 #include "llvm/Support/WithColor.h"
@@ -18,8 +20,10 @@ llvm::cl::OptionCategory &toolOptions() {
   return category;
 }
 
+void nameTool(StringRef argv0) { toolName() = llvm::sys::path::filename(argv0).str(); }
+
 bool parseCommandLine(int argc, const char *const *argv, StringRef overview) {
-  toolName() = llvm::sys::path::filename(argv[0]).str();
+  nameTool(argv[0]);
   llvm::sys::PrintStackTraceOnErrorSignal(argv[0]);
   // A closed pipe or a limit on file size then fails the write, and is reported like a full disk.
   std::signal(SIGPIPE, SIG_IGN);
@@ -28,7 +32,9 @@ bool parseCommandLine(int argc, const char *const *argv, StringRef overview) {
   for (auto &entry : llvm::cl::getRegisteredOptions())
     if (entry.second->Categories.front() == &llvm::cl::getGeneralCategory())
       entry.second->setHiddenFlag(llvm::cl::ReallyHidden);
-  llvm::cl::SetVersionPrinter([](raw_ostream &out) { out << toolName() << " " ANF_VERSION "\n"; });
+  llvm::cl::SetVersionPrinter([](raw_ostream &out) {
+    out << toolName() << " " ANF_VERSION "\nTakes plugins built for " ANF_PLUGIN_ABI "\n";
+  });
   return llvm::cl::ParseCommandLineOptions(argc, argv, overview, &llvm::errs());
 }
 

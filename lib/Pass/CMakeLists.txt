@@ -1,1 +1,1 @@
-anf_add_library(Pass DEPENDS anf::Rewrite)
+anf_add_library(Pass DEPENDS anf::Rewrite ${CMAKE_DL_LIBS})

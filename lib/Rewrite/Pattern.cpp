@@ -1,6 +1,7 @@
 #include "anf/Rewrite/Pattern.h"
 
 #include "anf/Analysis/CallGraph.h"
+#include "anf/Rewrite/Matchers.h"
 
 namespace anf {
 
@@ -8,7 +9,7 @@ bool Root::matches(const CNode &node) const {
   if (Structure != Builtin::None)
     return node.builtin() == Structure;
   if (!OpName.empty())
-    return node.opName() == OpName;
+    return match::appliesOp(node, OpName);
   switch (Selection) {
   case AnyNode:
     return true;
@@ -28,12 +29,13 @@ class PatternDriver {
 public:
   PatternDriver(Rewriter &rewriter, ArrayRef<Pattern> patterns)
       : TheRewriter(rewriter), Patterns(patterns), Listed(rewriter.module()),
-        Outer(std::exchange(rewriter.Touched, &Touched)) {}
+        WantedPrimitives(rewriter.module()), Outer(std::exchange(rewriter.Touched, &Touched)) {}
   PatternDriver(const PatternDriver &) = delete;
   ~PatternDriver() { TheRewriter.Touched = Outer; }
   bool run();
 
 private:
+  bool isWanted(const CNode &node);
   void push(CNode &node);
   bool drain();
 
@@ -42,15 +44,26 @@ private:
   /// A stack, so that what a rewrite touched is settled before the next node.
   std::vector<CNode *> Worklist;
   ValueMap<bool> Listed;
+  /// Roots look at the callee alone, and finding an operator's spellings costs a lookup.
+  ValueMap<std::optional<bool>> WantedPrimitives;
   std::vector<CNode *> Touched;
   std::vector<CNode *> *Outer;
   uint64_t Rewrites = 0;
   uint64_t MostRewrites = 0;
 };
 
-void PatternDriver::push(CNode &node) {
+bool PatternDriver::isWanted(const CNode &node) {
   auto wants = [&](const Pattern &pattern) { return pattern.root.matches(node); };
-  if (!node.isErased() && llvm::any_of(Patterns, wants) && !std::exchange(Listed[&node], true))
+  if (!node.primitive())
+    return llvm::any_of(Patterns, wants);
+  std::optional<bool> &wanted = WantedPrimitives[node.primitive()];
+  if (!wanted)
+    wanted = llvm::any_of(Patterns, wants);
+  return *wanted;
+}
+
+void PatternDriver::push(CNode &node) {
+  if (!node.isErased() && isWanted(node) && !std::exchange(Listed[&node], true))
     Worklist.push_back(&node);
 }
 

@@ -15,6 +15,9 @@ llvm::cl::OptionCategory &toolOptions();
 /// answers `--help` and `--version` itself. Returns false after reporting a mistake.
 bool parseCommandLine(int argc, const char *const *argv, StringRef overview);
 
+/// For messages that come before `parseCommandLine`.
+void nameTool(StringRef argv0);
+
 /// Prints `tool: error: message` to standard error, and returns `exitCode`.
 int reportError(Error error, int exitCode = 1);
 void reportWarning(const Twine &message);
