@@ -15,3 +15,7 @@ target_compile_definitions(anf-unit-tests PRIVATE ANF_CORPUS="${ANF_CORPUS}"
                            ANF_MODELS="${CMAKE_CURRENT_SOURCE_DIR}/models")
 include(GoogleTest)
 gtest_discover_tests(anf-unit-tests DISCOVERY_MODE PRE_TEST)
+
+file(GLOB sources CONFIGURE_DEPENDS property/*.cpp)
+anf_add_program(anf-property-test SOURCES ${sources} DEPENDS ${libraries})
+add_test(NAME properties COMMAND anf-property-test)

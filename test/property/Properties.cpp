@@ -1,0 +1,246 @@
+#include "Properties.h"
+
+#include "anf/Eval/Equivalence.h"
+#include "anf/Eval/Interpreter.h"
+#include "anf/File/ModelFile.h"
+#include "anf/IR/Verifier.h"
+#include "anf/MindIR/Writer.h"
+#include "anf/Ops/Effects.h"
+#include "anf/Pass/PassManager.h"
+
+namespace anf::property {
+
+static constexpr uint64_t NumConcreteRuns = 3;
+/// A real model's loop need not end on random inputs.
+static constexpr uint64_t MaxStepsOfOriginal = 1'000'000;
+
+static Error explain(const Twine &what, Error error) {
+  return error ? makeError(what + ": " + llvm::toString(std::move(error))) : Error::success();
+}
+
+static bool isRunnable(const Module &module) { return !llvm::errorToBool(verifyRunnable(module)); }
+
+Expected<std::string> toMindIR(const Module &module) {
+  std::string bytes;
+  llvm::raw_string_ostream stream(bytes);
+  if (Error error = writeMindIR(module, stream))
+    return explain("the model cannot be written", std::move(error));
+  return bytes;
+}
+
+Expected<std::unique_ptr<Module>> fromBytes(StringRef bytes) {
+  return readModel(llvm::MemoryBuffer::getMemBufferCopy(bytes, "<memory>"));
+}
+
+static Error expectBytes(const Module &module, StringRef expected, const Twine &otherwise) {
+  Expected<std::string> bytes = toMindIR(module);
+  if (!bytes)
+    return bytes.takeError();
+  return *bytes == expected ? Error::success() : makeError(otherwise);
+}
+
+static Error checkTrip(StringRef format, StringRef written, StringRef mindIR) {
+  Expected<std::unique_ptr<Module>> reread = fromBytes(written);
+  if (!reread)
+    return explain("its " + format + " cannot be read back", reread.takeError());
+  return expectBytes(**reread, mindIR, "a trip through " + format + " changes the model");
+}
+
+Error checkRoundTrips(const Module &module) {
+  Expected<std::string> bytes = toMindIR(module);
+  if (!bytes)
+    return bytes.takeError();
+  return checkTrip("MindIR", *bytes, *bytes);
+}
+
+namespace {
+
+/// One run of a pipeline on a fresh copy of the subject.
+struct Trial {
+  std::unique_ptr<Module> module;
+  std::string report;
+  uint64_t numRewrites = 0;
+  bool changed = false;
+  bool refused = false;
+  bool reachedLimit = false;
+  bool changesInterface = false;
+};
+
+class CheckEachPass final : public Instrumentation {
+public:
+  explicit CheckEachPass(Trial &trial) : TheTrial(trial) {}
+
+  Error beforePass(const PassRun &run) override {
+    MustStayRunnable = !run.info.has(PassInfo::Lowers) && isRunnable(run.module);
+    TheTrial.refused = run.info.has(PassInfo::Lowers) || run.info.has(PassInfo::ChangesInterface);
+    return Error::success();
+  }
+  Error afterPass(const PassRun &run) override {
+    // Only a pass that ends without an error gets here.
+    TheTrial.refused = false;
+    TheTrial.changed |= run.changed;
+    if (Error error = verify(run.module, VerifyLevel::Thorough))
+      return explain("the model is invalid", std::move(error));
+    return MustStayRunnable ? explain("MindSpore can no longer run it", verifyRunnable(run.module))
+                            : Error::success();
+  }
+  void reachedLimit(StringRef, StringRef) override { TheTrial.reachedLimit = true; }
+
+private:
+  Trial &TheTrial;
+  bool MustStayRunnable = false;
+};
+
+class Checker {
+public:
+  Checker(const PassRegistry &registry, StringRef pipeline, const Subject &subject,
+          Strictness strictness)
+      : Registry(registry), Pipeline(pipeline), TheSubject(subject), Demands(strictness) {}
+  Expected<Result> check();
+
+private:
+  Expected<Trial> runOn(Expected<std::unique_ptr<Module>> module,
+                        std::optional<uint64_t> rewriteLimit = std::nullopt);
+  Error checkEquivalent(const Module &before, const Module &after);
+  Error checkRuns(const Module &before, const Module &after);
+  Error checkChange(const Module &before, const Trial &trial);
+  Error checkFurtherRuns(const Trial &first, StringRef bytes);
+
+  const PassRegistry &Registry;
+  StringRef Pipeline;
+  const Subject &TheSubject;
+  Strictness Demands;
+};
+
+} // namespace
+
+Expected<Trial> Checker::runOn(Expected<std::unique_ptr<Module>> module,
+                               std::optional<uint64_t> rewriteLimit) {
+  if (!module)
+    return module.takeError();
+  Trial trial{.module = std::move(*module)};
+  llvm::raw_string_ostream report(trial.report);
+  PassManager manager(Registry);
+  if (Error error = manager.addPipeline(Pipeline))
+    return error;
+  manager.setReportStream(report);
+  manager.addInstrumentation(std::make_unique<CheckEachPass>(trial));
+  if (rewriteLimit)
+    manager.setRewriteLimit(*rewriteLimit);
+  if (Error error = manager.run(*trial.module)) {
+    if (!trial.refused)
+      return error;
+    llvm::consumeError(std::move(error));
+  }
+  trial.numRewrites = manager.numRewrites();
+  trial.changesInterface = manager.anyPassHas(PassInfo::ChangesInterface);
+  return trial;
+}
+
+Error Checker::checkEquivalent(const Module &before, const Module &after) {
+  EquivalenceReport report = checkEquivalence(before, after, {.seed = TheSubject.seed});
+  if (report.verdict == Verdict::Equivalent ||
+      (report.verdict == Verdict::Undecided && Demands.allowUndecided))
+    return Error::success();
+  return makeError("the equivalence check says " + report.summary() + "\n" + report.explanation);
+}
+
+static bool drawsRandomNumbers(const Module &module) {
+  return llvm::any_of(module.graphs(), [](const Graph &graph) {
+    return llvm::any_of(graph.nodes(), [](const CNode &node) {
+      return node.primitive() && operatorEffects(node).has(Effects::Random);
+    });
+  });
+}
+
+Error Checker::checkRuns(const Module &before, const Module &after) {
+  // Which numbers a node draws depends on its position and on the order of unordered calls.
+  if (drawsRandomNumbers(before))
+    return Error::success();
+  for (uint64_t round = 0; round < NumConcreteRuns; ++round) {
+    uint64_t seed = TheSubject.seed + round;
+    std::string how = "anf-run --random-inputs --weights --seed=" + std::to_string(seed);
+    Expected<std::vector<Literal>> inputs = randomInputs(before, seed);
+    Expected<RunResult> expected =
+        inputs ? run(before, *inputs, {.seed = seed, .maxSteps = MaxStepsOfOriginal})
+               : inputs.takeError();
+    if (!expected) {
+      if (TheSubject.isGenerated)
+        return explain("the input fails under " + how, expected.takeError());
+      llvm::consumeError(expected.takeError());
+      continue;
+    }
+    // A generated program has no race, so its output must give the same in any order.
+    uint64_t schedule = TheSubject.isGenerated ? round : 0;
+    if (schedule)
+      how += " --schedule-seed=" + std::to_string(schedule);
+    Expected<RunResult> actual = run(after, *inputs, {.seed = seed, .scheduleSeed = schedule});
+    if (!actual)
+      return explain("the output fails under " + how, actual.takeError());
+    if (std::optional<std::string> difference = findDifference(*expected, *actual))
+      return makeError("the two differ under " + how + ": " + *difference);
+  }
+  return Error::success();
+}
+
+Error Checker::checkChange(const Module &before, const Trial &trial) {
+  if (Error error = checkRoundTrips(*trial.module))
+    return error;
+  if (trial.changesInterface)
+    return Error::success();
+  // Both are reported: a difference that only one of them sees is a finding in itself.
+  Error symbolic = checkEquivalent(before, *trial.module);
+  return llvm::joinErrors(std::move(symbolic), checkRuns(before, *trial.module));
+}
+
+Error Checker::checkFurtherRuns(const Trial &first, StringRef bytes) {
+  // The first module is still alive, so this one has other addresses.
+  Expected<Trial> again = runOn(TheSubject.read());
+  if (!again)
+    return explain("when repeated", again.takeError());
+  if (again->report != first.report)
+    return makeError("the report is not repeatable");
+  if (Error error = expectBytes(*again->module, bytes, "the output is not repeatable"))
+    return error;
+
+  if (first.numRewrites > 1) {
+    uint64_t limit = 1 + TheSubject.seed % (first.numRewrites - 1);
+    if (Expected<Trial> stopped = runOn(TheSubject.read(), limit); !stopped)
+      return explain("with --opt-bisect-limit=" + Twine(limit), stopped.takeError());
+  }
+  if (!Demands.idempotent || first.reachedLimit)
+    return Error::success();
+  Expected<Trial> second = runOn(fromBytes(bytes));
+  if (!second)
+    return explain("when run on its own output", second.takeError());
+  return second->changed ? makeError("a second run changes the model again") : Error::success();
+}
+
+Expected<Result> Checker::check() {
+  Expected<Trial> trial = runOn(TheSubject.read());
+  if (!trial)
+    return trial.takeError();
+  if (trial->refused)
+    return Result::Refused;
+  if (!trial->changed && trial->report.empty())
+    return Result::Unchanged;
+
+  Expected<std::unique_ptr<Module>> before = TheSubject.read();
+  if (!before)
+    return before.takeError();
+  Expected<std::string> bytes = toMindIR(*trial->module);
+  if (!bytes)
+    return bytes.takeError();
+  if (Error error = trial->changed ? checkChange(**before, *trial) : Error::success())
+    return error;
+  if (Error error = checkFurtherRuns(*trial, *bytes))
+    return error;
+  return trial->changed ? Result::Changed : Result::Unchanged;
+}
+
+Expected<Result> checkPipeline(const PassRegistry &registry, StringRef pipeline,
+                               const Subject &subject, Strictness strictness) {
+  return Checker(registry, pipeline, subject, strictness).check();
+}
+
+} // namespace anf::property

@@ -1,0 +1,46 @@
+// What must hold of any pipeline on any model.
+#ifndef ANF_TEST_PROPERTY_PROPERTIES_H
+#define ANF_TEST_PROPERTY_PROPERTIES_H
+
+#include "anf/Pass/PassRegistry.h"
+
+namespace anf::property {
+
+struct Subject {
+  /// Reads the model afresh, as anf-opt would.
+  std::function<Expected<std::unique_ptr<Module>>()> read;
+  /// Seeds the inputs and the paths.
+  uint64_t seed = 0;
+  /// A generated program must run, while a real model may lack kernels or input types.
+  bool isGenerated = false;
+};
+
+struct Strictness {
+  bool allowUndecided = false;
+  /// Whether a second run of the pipeline must change nothing.
+  bool idempotent = false;
+};
+
+enum class Result : uint8_t {
+  Unchanged,
+  Changed,
+  /// A pass that lowers the model or changes its interface gave an error, as such passes may.
+  Refused,
+};
+
+/// The error says which property failed, and how.
+Expected<Result> checkPipeline(const PassRegistry &registry, StringRef pipeline,
+                               const Subject &subject, Strictness strictness);
+
+/// Checks that a model is the same after a trip through MindIR, and through text.
+Error checkRoundTrips(const Module &module);
+
+Expected<std::string> toMindIR(const Module &module);
+Expected<std::unique_ptr<Module>> fromBytes(StringRef bytes);
+
+/// Passes that each break one property, to show that it is checked.
+void registerFaultyPasses(PassRegistry &registry);
+
+} // namespace anf::property
+
+#endif // ANF_TEST_PROPERTY_PROPERTIES_H
