@@ -99,7 +99,8 @@ static std::string shellWord(StringRef text) {
 }
 
 Sweep::Sweep(const Options &options, const PassRegistry &registry)
-    : Given(options), Registry(registry), Pipelines(options.pipelines.begin(), options.pipelines.end()) {
+    : Given(options), Registry(registry),
+      Pipelines(options.pipelines.begin(), options.pipelines.end()) {
   if (!Pipelines.empty())
     return;
   for (const PassInfo *info : registry.all()) {
@@ -114,19 +115,26 @@ Sweep::Sweep(const Options &options, const PassRegistry &registry)
 Expected<Case> Sweep::generate(uint64_t seed) const {
   // Only runnable programs can stop being so, only those without random operators can be run side
   // by side, and those without effects leave passes most room.
-  RandomProgramOptions options{
-      .seed = seed, .nodes = Given.nodes, .runnable = seed % 3 == 1, .randomOperators = seed % 4 < 2, .effects = seed % 4 != 3};
+  RandomProgramOptions options{.seed = seed,
+                               .nodes = Given.nodes,
+                               .runnable = seed % 3 == 1,
+                               .randomOperators = seed % 4 < 2,
+                               .effects = seed % 4 != 3};
   std::string size = Given.nodes ? " --nodes=" + std::to_string(Given.nodes) : "";
   Case test{.path = "r.mindir"};
   test.setup = llvm::formatv("anf-gen --random --seed={0}{1}{2}{3} -o {4}", seed, size,
                              options.runnable ? " --runnable" : "",
-                             !options.effects ? " --no-effects" : !options.randomOperators ? " --no-random-ops" : "", test.path);
+                             !options.effects           ? " --no-effects"
+                             : !options.randomOperators ? " --no-random-ops"
+                                                        : "",
+                             test.path);
   test.selection = llvm::formatv("--first-seed={0} --seeds=1{1}", seed, size);
   currentCommands() = "  " + test.setup + "\n";
   Expected<std::string> bytes = toMindIR(*generateRandomProgram(options));
   if (!bytes)
     return bytes.takeError();
-  test.subject = {[bytes = std::move(*bytes)] { return fromBytes(bytes); }, seed, /*isGenerated=*/true};
+  test.subject = {[bytes = std::move(*bytes)] { return fromBytes(bytes); }, seed,
+                  /*isGenerated=*/true};
   return test;
 }
 
@@ -206,7 +214,8 @@ Error Sweep::run() {
   const char *row = "{0,8} {1,8} {2,8} {3,8}  {4}\n";
   llvm::outs() << llvm::formatv(row, "runs", "changed", "refused", "failed", "pipeline");
   for (const auto &[name, tally] : Tallies)
-    llvm::outs() << llvm::formatv(row, tally.runs, tally.changed, tally.refused, tally.failed, name);
+    llvm::outs() << llvm::formatv(row, tally.runs, tally.changed, tally.refused, tally.failed,
+                                  name);
   llvm::outs().flush();
   return NumFailures ? makeError(Twine(NumFailures) + " of the runs failed") : Error::success();
 }
@@ -216,7 +225,8 @@ int main(int argc, char **argv) {
   if (!parseCommandLine(argc, argv, "Checks that passes keep their promises on random programs\n"))
     return 1;
   llvm::sys::AddSignalHandler(
-      [](void *) { llvm::errs() << "To reproduce the crash:\n" << currentCommands(); }, nullptr);
+      [](void *) { llvm::errs() << "To reproduce the crash:\n"
+                                << currentCommands(); }, nullptr);
   PassRegistry registry;
   registerBuiltinPasses(registry);
   if (options.faultyPasses)

@@ -1,7 +1,7 @@
 // The shapes of large dumps. Each stresses one way for a pass to turn quadratic or to recurse.
 //
 // All but the last two compute on i32 scalars, which wrap around. Every operator depends on the
-// result before it, so that nothing folds or merges, and other compilers can take the same program.
+// result before it, so that nothing folds, and other compilers can take the same program.
 #include "anf/Generate/Shapes.h"
 
 #include "ExportBuilder.h"
@@ -28,6 +28,7 @@ public:
   void nestedIfs(size_t depth);
   void sharedValue(size_t pairs);
   void captures(size_t graphs);
+  void redundant(size_t groups);
 
 private:
   Value *op(StringRef name, Value *left, Value *right) {
@@ -178,6 +179,18 @@ void IntegerProgram::captures(size_t graphs) {
   Build.finish(last);
 }
 
+void IntegerProgram::redundant(size_t groups) {
+  Value *last = X;
+  for (size_t index = 0; index < groups; ++index) {
+    Value *sum = op("Add", last, Y);
+    Value *twin = op("Add", last, Y);
+    Value *product = op("Mul", sum, X);
+    op("Sub", product, last);
+    last = op("BitwiseXor", product, twin);
+  }
+  Build.finish(last);
+}
+
 static constexpr int64_t ElementsPerMiB = (1 << 20) / sizeof(float);
 
 static void buildWeights(ExportBuilder &builder, size_t count) {
@@ -226,6 +239,8 @@ static const Recipe Recipes[] = {
     {{"shared-callee", "Every Partial binds one graph", 2},
      overIntegers<&IntegerProgram::sharedCallee>},
     {{"captures", "Many graphs capture one value", 4}, overIntegers<&IntegerProgram::captures>},
+    {{"redundant", "Of every five operators, one is dead and one repeats another", 5},
+     overIntegers<&IntegerProgram::redundant>},
     {{"transformer", "An unrolled training step, with weights and tokens",
       generate::NodesPerTransformerLayer},
      generate::buildTransformer},
