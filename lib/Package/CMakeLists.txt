@@ -26,7 +26,8 @@ set(config_dir ${CMAKE_INSTALL_LIBDIR}/cmake/anf)
 install(TARGETS anf anfHeaders ${libraries} ${tools} EXPORT anf
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/anf TYPE INCLUDE)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC PATTERN build EXCLUDE)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/anf-opt
+        PATTERN build EXCLUDE)
 install(EXPORT anf NAMESPACE anf:: FILE anfTargets.cmake DESTINATION ${config_dir})
 
 list(TRANSFORM libraries REPLACE "^anf(.*)" "anf::\\1" OUTPUT_VARIABLE exported_libraries)

@@ -9,15 +9,27 @@
 #include "llvm/Support/MemoryBuffer.h"
 
 #include <dlfcn.h>
+#include <link.h>
 
 namespace anf {
 
+/// The dynamic linker crashes on an unfinished copy. The table of sections is what comes last.
+static bool isCutShort(StringRef file) {
+  ElfW(Ehdr) header;
+  if (file.size() < sizeof header || !startsWith(file, ELFMAG))
+    return false;
+  std::memcpy(&header, file.data(), sizeof header);
+  return header.e_shoff + size_t(header.e_shnum) * header.e_shentsize > file.size();
+}
+
 /// Reads the file rather than calling it: a plugin for another release may not link, or may crash
 /// in its static constructors.
-static Error checkPluginVersion(StringRef path) {
+static Error checkPluginFile(StringRef path) {
   auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
   if (!file)
     return llvm::errorCodeToError(file.getError());
+  if (isCutShort((*file)->getBuffer()))
+    return makeError("the file is cut short");
   StringRef version = (*file)->getBuffer().split(ANF_PLUGIN_STAMP).second.split('\0').first;
   if (version.empty())
     return makeError("it is not a shared library with an ANF_PLUGIN entry point");
@@ -44,7 +56,7 @@ static Error openPlugin(StringRef given, PassRegistry &registry) {
     return llvm::errorCodeToError(code);
   if (!llvm::sys::fs::is_regular_file(path))
     return makeError("it is not a file");
-  if (Error error = checkPluginVersion(path))
+  if (Error error = checkPluginFile(path))
     return error;
 
   // Unlike LLVM's loader, this finds a missing symbol now rather than in the middle of a pass, and

@@ -17,6 +17,9 @@ struct PassInfo {
     Lowers = 2,
     /// It does nothing useful unless given options.
     NeedsOptions = 4,
+    /// It takes weights that are never written for constants, so a checkpoint that is loaded
+    /// later may not have its effect. The equivalence check allows that of no other pass.
+    FreezesWeights = 8,
   };
 
   std::string name;

@@ -1,0 +1,37 @@
+// Which weights keep their initial value, and which values are known to hold one.
+#ifndef ANF_ANALYSIS_CONSTANTWEIGHTS_H
+#define ANF_ANALYSIS_CONSTANTWEIGHTS_H
+
+#include "anf/Analysis/AnalysisCache.h"
+#include "anf/IR/ValueMap.h"
+
+namespace anf {
+
+/// A pass that relies on this should have the trait `PassInfo::FreezesWeights`, since a checkpoint
+/// can still change a weight from outside.
+///
+/// This is a snapshot, made in linear time. It stays right under rewrites that keep the program's
+/// meaning, and takes a weight that is added later as never written.
+class ConstantWeights {
+public:
+  ConstantWeights(Module &module, AnalysisCache &analyses);
+
+  /// False only if no operator can write the weight, whether directly, through a Load or a view,
+  /// or after it has been passed around in calls, closures and tuples.
+  bool mayBeWritten(const Weight &weight) const { return Written.lookup(&weight); }
+
+  /// The Constant, or the Weight that is never written, that `value` always holds; or null. It
+  /// sees through Load and Depend, and through parameters that every caller gives the same.
+  Value *sourceOf(Value *value) const;
+  /// The data of `sourceOf(value)`, if that is a numeric tensor which the file holds.
+  std::optional<Tensor> tensorOf(Value *value) const;
+
+private:
+  ValueMap<bool> Written;
+  /// For each parameter, its one source, or else the parameter itself or null.
+  ValueMap<Value *> Passed;
+};
+
+} // namespace anf
+
+#endif // ANF_ANALYSIS_CONSTANTWEIGHTS_H
