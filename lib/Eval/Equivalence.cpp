@@ -152,6 +152,20 @@ std::optional<EquivalenceReport> Exploration::run() {
   return Report;
 }
 
+/// Whether the models are the same but for the data of some weights. Then no arithmetic rewrite
+/// accounts for the new data, even if the results happen to stay within tolerance.
+static bool differOnlyInData(const Subjects &strict) {
+  Interface interface = strict.interface;
+  if (!interface.overlookData())
+    return false;
+  Subjects subjects{{strict.modules[Before], strict.modules[After]},
+                    {strict.programs[Before], strict.programs[After]},
+                    interface,
+                    strict.options};
+  std::optional<EquivalenceReport> report = Exploration(subjects, {}).run();
+  return report && report->verdict == Verdict::Equivalent;
+}
+
 } // namespace anf::eval
 
 namespace anf {
@@ -178,7 +192,7 @@ EquivalenceReport checkEquivalence(const Module &before, const Module &after,
   };
   EquivalenceReport strict = explore();
   if (strict.verdict == Verdict::Equivalent ||
-      !(options.allowNumeric || options.allowFrozenWeights))
+      !(options.allowNumeric || options.allowFrozenWeights) || differOnlyInData(subjects))
     return strict;
   // Constant weights change which paths there are, so this starts from the one under suspicion.
   subjects.options = options;

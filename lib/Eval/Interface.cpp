@@ -62,6 +62,13 @@ std::vector<const Term *> Interface::makeArguments(Terms &terms) const {
   return args;
 }
 
+bool Interface::overlookData() {
+  bool anyDiffered = false;
+  for (WeightPair &pair : Pairs)
+    anyDiffered |= !std::exchange(pair.hasSameData, true);
+  return anyDiffered;
+}
+
 const Term *Interface::initialValue(Side side, const Weight &weight, bool freezes,
                                     Terms &terms) const {
   size_t index = PairOf[side].lookup(&weight);

@@ -27,6 +27,8 @@ public:
   std::vector<const Term *> makeArguments(Terms &terms) const;
 
   ArrayRef<WeightPair> weights() const { return Pairs; }
+  /// Takes the two weights of each pair for one, whatever they hold. Returns whether any differed.
+  bool overlookData();
   /// If `freezes`, a weight that is not known to be written is a constant.
   const Term *initialValue(Side side, const Weight &weight, bool freezes, Terms &terms) const;
   /// Returns whether that is news.

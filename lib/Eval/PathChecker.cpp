@@ -66,6 +66,19 @@ std::optional<PathResult> PathChecker::run(Side side, const Program &program) {
   return PathResult{PathResult::Kind::Different, "only the second model fails\n  " + cause};
 }
 
+/// A test that only the second model makes, at a choice that it comes to more than once. That may
+/// be a loop whose value is unused, and nothing shows that real inputs would ever end it.
+static const Test *findNewLoop(ArrayRef<Test> newTests, const Trace &after) {
+  if (newTests.empty())
+    return nullptr;
+  llvm::DenseMap<const CNode *, size_t> visits;
+  for (const auto &arm : after.arms)
+    ++visits[arm.first];
+  const Test *found =
+      llvm::find_if(newTests, [&](const Test &test) { return visits.lookup(test.node) > 1; });
+  return found == newTests.end() ? nullptr : found;
+}
+
 /// Runs the second model against the first model's trace.
 PathResult PathChecker::attempt(Guesses &guesses, bool &isCertain) {
   Matcher matcher(Given.options.allowNumeric ? &Evaluator : nullptr);
@@ -86,12 +99,18 @@ PathResult PathChecker::attempt(Guesses &guesses, bool &isCertain) {
     if (!mismatch && index != NewTests.end())
       mismatch = Mismatch{"only the second model uses an index that can be out of range\n  at " +
                           describe(*index->node)};
-    if (!mismatch)
+    if (mismatch) {
+      isCertain |= mismatch->isCertain;
+      result = {PathResult::Kind::Different, mismatch->text};
+    } else if (const Test *loop = findNewLoop(NewTests, trace(After))) {
+      result = {PathResult::Kind::Undecided,
+                "the second model may not end: it repeats a choice on a test of its own\n  at " +
+                    describe(*loop->node)};
+    } else {
       return {.kind = PathResult::Kind::Same,
               .usedNumeric = matcher.usedNumeric(),
               .isPartial = Runs[Before].machine().skippedFunction()};
-    isCertain |= mismatch->isCertain;
-    result = {PathResult::Kind::Different, mismatch->text};
+    }
   }
   result->text += explainPath(trace(Before).tests, NewTests);
   return *result;

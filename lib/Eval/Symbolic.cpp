@@ -80,14 +80,24 @@ bool onlyReshapes(const OpInfo &info) {
   return name == "BroadcastTo" || name == "Reshape" || name == "ExpandDims" || name == "Squeeze";
 }
 
+/// Whether the term is a boolean in another form: as a tensor, a scalar or a number.
+static bool convertsBoolean(const Term &apply) {
+  StringRef name = apply.operation->info->name;
+  const Type &source = apply.operands.front()->type();
+  return (source.isScalar() || source.isTensor()) && source.dtype() == DType::Bool &&
+         (name == "ScalarToTensor" || name == "TensorToScalar" || name == "ScalarBool" ||
+          name == "Cast" || name == "ScalarCast");
+}
+
 namespace {
-/// A condition without the negations and the changes of shape around it.
+/// A condition without the negations, conversions and changes of shape around it.
 struct Condition {
   explicit Condition(const Term *term) : core(term) {
     while (core->kind == Term::Kind::Apply && core->operation->info && !core->operands.empty()) {
-      if (core->operation->info->name == "LogicalNot")
+      const OpInfo &info = *core->operation->info;
+      if (info.name == "LogicalNot" || info.name == "BoolNot")
         isNegated = !isNegated;
-      else if (!onlyReshapes(*core->operation->info))
+      else if (!onlyReshapes(info) && !convertsBoolean(*core))
         break;
       core = core->operands.front();
     }
