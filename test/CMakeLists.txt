@@ -22,3 +22,6 @@ add_test(NAME properties COMMAND anf-property-test)
 
 anf_add_pass_plugin(TestPlugin Plugins/Inputs/TestPlugin.cpp)
 anf_configure_target(TestPlugin)
+
+file(GLOB sources CONFIGURE_DEPENDS Equivalence/Faults/*.cpp)
+anf_add_program(anf-seed-faults SOURCES ${sources} DEPENDS ${libraries})

@@ -7,6 +7,7 @@
 #include "anf/File/OutputFile.h"
 #include "anf/File/Tool.h"
 #include "anf/IR/Escape.h"
+#include "anf/Ops/Operator.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -35,10 +36,19 @@ static Expected<std::vector<Literal>> readInputs(const Module &module,
   return values;
 }
 
+/// A line for each operator, with its other spellings.
+static Error printKernels(raw_ostream &out) {
+  for (const OpInfo *info : allOps())
+    if (info->kernel)
+      out << info->name << (info->spellings.empty() ? "" : " ") << llvm::join(info->spellings, " ")
+          << '\n';
+  return Error::success();
+}
+
 int main(int argc, char **argv) {
   RunOptions options;
   cl::cat category(toolOptions());
-  cl::opt<std::string> path(cl::Positional, cl::desc("<model>"), cl::Required);
+  cl::opt<std::string> path(cl::Positional, cl::desc("<model>"));
   cl::list<std::string> args(
       "arg", cl::value_desc("value"), category,
       cl::desc("The next input: a number, a JSON array, a .npy file, or 'random'"));
@@ -59,8 +69,16 @@ int main(int argc, char **argv) {
                                  cl::desc("Shuffle the nodes that no dependency orders"));
   if (Error error = loadRequestedPlugins(argc, argv))
     return reportError(std::move(error));
+  cl::opt<bool> listKernels("list-kernels", category,
+                            cl::desc("List the operators that can be run, and exit"));
   if (!parseCommandLine(argc, argv, "Runs a MindIR model on real tensors\n"))
     return 1;
+  if (listKernels) {
+    Error error = writeFile("-", printKernels);
+    return error ? reportError(std::move(error)) : 0;
+  }
+  if (path.empty())
+    return reportError(makeError("name a model to run"));
 
   Expected<std::unique_ptr<Module>> module = readModel(path);
   if (!module)
