@@ -1,0 +1,17 @@
+// insert-call-node: make every callee a primitive. MindSpore cannot run the result.
+//   @g(a)  =>  call(Partial(@g, a))
+//   f(a)   =>  call(f, a)
+#include "anf/Pass/PassRegistry.h"
+#include "anf/Rewrite/Lowering.h"
+
+namespace anf {
+
+void registerInsertCallNode(PassRegistry &registry) {
+  auto run = [](PassContext &context) -> Error {
+    insertCallNodes(context.rewriter());
+    return Error::success();
+  };
+  registry.addFunction("insert-call-node", "Make every call a 'call' operator (MindSpore's InsertCallNode)", run, PassInfo::Lowers);
+}
+
+} // namespace anf
