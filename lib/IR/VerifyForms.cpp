@@ -42,25 +42,25 @@ static void checkBoundArms(Graph &graph, ValueMap<bool> &checked, Problems &prob
   }
 }
 
-static bool isEvidentSequence(Value *value) {
-  return SequenceView::match(value) || isFixedSequence(value->type());
+static bool isEvidentTuple(Value *value) {
+  return asBuiltin(value, Builtin::MakeTuple) || isFixedTuple(value->type());
 }
 
 static void checkFlatTuples(Graph &graph, Problems &problems) {
   for (CNode &node : graph.nodes())
     if (auto item = GetItemView::match(&node))
-      if (auto sequence = SequenceView::match(item->sequence()))
-        if (item->position(sequence->elements().size()))
+      if (CNode *tuple = asBuiltin(item->sequence(), Builtin::MakeTuple))
+        if (item->position(tuple->numArgs()))
           problems.add(node, "it picks from a tuple whose elements can be seen");
   if (graph.isMain())
     return;
   for (Parameter *parameter : graph.parameters())
-    if (isFixedSequence(parameter->type()))
+    if (isFixedTuple(parameter->type()))
       problems.add(*parameter, "it is a tuple");
-  auto result = SequenceView::match(graph.output());
+  CNode *result = asBuiltin(graph.output(), Builtin::MakeTuple);
   Type type = graph.output()->type();
-  if (result ? llvm::any_of(result->elements(), isEvidentSequence)
-             : isFixedSequence(type) && llvm::any_of(type.elements(), isFixedSequence))
+  if (result ? llvm::any_of(result->args(), isEvidentTuple)
+             : isFixedTuple(type) && llvm::any_of(type.elements(), isFixedTuple))
     problems.add(graph, "it returns a tuple of tuples");
 }
 

@@ -157,7 +157,7 @@ static Outcome exposeLayerArms(CNode &node, Rewriter &rewriter) {
   auto sequence = SequenceView::match(resolve(branches).target);
   Type type = branches->type();
   size_t count = sequence                ? sequence->elements().size()
-                 : isFixedSequence(type) ? type.elements().size()
+                 : isFixedTuple(type) ? type.elements().size()
                                          : 0;
   if (count == 0)
     return rewriter.decline(node, "the number of arms is not known");

@@ -25,9 +25,9 @@ Error verifyForm(const Module &module, LoweredForm form);
 /// Whether the value is a Partial that names a graph and binds all its parameters.
 bool isFullyBound(Value *value);
 
-/// Whether this is a tuple or a list whose length is known.
-inline bool isFixedSequence(const Type &type) {
-  return type.isSequence() && !type.hasDynamicLength();
+/// Whether this is a tuple whose length is known.
+inline bool isFixedTuple(const Type &type) {
+  return type.kind() == Type::Kind::Tuple && !type.hasDynamicLength();
 }
 
 } // namespace anf

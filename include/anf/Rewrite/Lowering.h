@@ -35,6 +35,12 @@ Outcome lowerSwitchCall(CNode &call, Rewriter &rewriter);
 /// `LoweredForm::BoundArms`, unless the number of a switch_layer's arms is unknown.
 void lowerSwitchCalls(Rewriter &rewriter);
 
+/// ConvertInputCNode. A tuple parameter becomes one parameter for each leaf, a nested tuple of
+/// results becomes a flat one, and a constant index into a visible tuple becomes the element. Also
+/// removes dead code. Establishes `LoweredForm::FlatTuples`, except in the graphs that it declines,
+/// such as those that escape.
+void flattenTuples(Rewriter &rewriter);
+
 } // namespace anf
 
 #endif // ANF_REWRITE_LOWERING_H
