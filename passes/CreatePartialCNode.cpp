@@ -11,7 +11,8 @@ void registerCreatePartialCNode(PassRegistry &registry) {
     createPartialCNodes(context.rewriter());
     return Error::success();
   };
-  registry.addFunction("create-partial-cnode", "Name graphs only in Partials (MindSpore's CreatePartialCnode)", run);
+  registry.addFunction("create-partial-cnode",
+                       "Name graphs only in Partials (MindSpore's CreatePartialCnode)", run);
 }
 
 } // namespace anf

@@ -12,7 +12,8 @@ void registerFlattenTuples(PassRegistry &registry) {
     flattenTuples(context.rewriter());
     return Error::success();
   };
-  registry.addFunction("flatten-tuples", "Pass and return the leaves of tuples (MindSpore's ConvertInputCNode)", run);
+  registry.addFunction("flatten-tuples",
+                       "Pass and return the leaves of tuples (MindSpore's ConvertInputCNode)", run);
 }
 
 } // namespace anf

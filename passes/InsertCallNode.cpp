@@ -11,7 +11,9 @@ void registerInsertCallNode(PassRegistry &registry) {
     insertCallNodes(context.rewriter());
     return Error::success();
   };
-  registry.addFunction("insert-call-node", "Make every call a 'call' operator (MindSpore's InsertCallNode)", run, PassInfo::Lowers);
+  registry.addFunction("insert-call-node",
+                       "Make every call a 'call' operator (MindSpore's InsertCallNode)", run,
+                       PassInfo::Lowers);
 }
 
 } // namespace anf

@@ -12,7 +12,11 @@ void registerLowerSwitchCalls(PassRegistry &registry) {
     lowerSwitchCalls(context.rewriter());
     return Error::success();
   };
-  registry.addFunction("lower-switch-calls", "Bind all arguments in the arms of each Switch and switch_layer (MindSpore's CreateSwitchOrPartialNode, CreateCallSwitchInputs and CreateCallSwitchLayerInputs)", run);
+  registry.addFunction(
+      "lower-switch-calls",
+      "Bind all arguments in the arms of each Switch and switch_layer (MindSpore's "
+      "CreateSwitchOrPartialNode, CreateCallSwitchInputs and CreateCallSwitchLayerInputs)",
+      run);
 }
 
 } // namespace anf

@@ -11,7 +11,8 @@ void registerRaiseCalls(PassRegistry &registry) {
     raiseCalls(context.rewriter());
     return Error::success();
   };
-  registry.addFunction("raise-calls", "Turn 'call' operators back into calls that MindSpore runs", run);
+  registry.addFunction("raise-calls", "Turn 'call' operators back into calls that MindSpore runs",
+                       run);
 }
 
 } // namespace anf

@@ -45,7 +45,8 @@ static std::optional<SignatureChange> planFlattening(const CallGroup &group,
       (void)rewriter.decline(*slot.parameters.front(), "MindSpore cannot pass None by itself");
       continue;
     }
-    size_t count = change.parameters.emplace_back(index, Parts::leavesOf(shape)).second.paths.size();
+    size_t count =
+        change.parameters.emplace_back(index, Parts::leavesOf(shape)).second.paths.size();
     for (Graph *graph : llvm::map_range(slot.parameters, [](Value *p) { return p->graph(); }))
       widest = std::max(widest, graph->numParameters() + (added[graph] += count));
   }

@@ -85,8 +85,8 @@ private:
   CNode *callFromNewGraph(Value *arm, Value *target, SmallVectorImpl<Value *> &bypassed) {
     auto *primitive = dyn_cast<Primitive>(target);
     unsigned fuel = 32;
-    bool isKnown = primitive ? primitive->builtin() == Builtin::None
-                             : ChoiceView::match(target).has_value();
+    bool isKnown =
+        primitive ? primitive->builtin() == Builtin::None : ChoiceView::match(target).has_value();
     bool rebuilds = isKnown && isSmallClosure(arm, fuel);
     Recipe recipe({});
     SmallVector<Value *> values{arm};
@@ -156,9 +156,9 @@ static Outcome exposeLayerArms(CNode &node, Rewriter &rewriter) {
   Value *branches = SwitchLayerView::match(&node)->branches();
   auto sequence = SequenceView::match(resolve(branches).target);
   Type type = branches->type();
-  size_t count = sequence                ? sequence->elements().size()
+  size_t count = sequence             ? sequence->elements().size()
                  : isFixedTuple(type) ? type.elements().size()
-                                         : 0;
+                                      : 0;
   if (count == 0)
     return rewriter.decline(node, "the number of arms is not known");
   rewriter.insertBefore(node);
@@ -194,9 +194,11 @@ static Outcome bindUncalledChoice(CNode &node, Rewriter &rewriter) {
 void lowerSwitchCalls(Rewriter &rewriter) {
   removeDeadCode(rewriter);
   rewriteEveryNode(rewriter, Builtin::SwitchLayer, exposeLayerArms);
-  applyPatterns(rewriter, {{Root::IndirectCall, lowerSwitchCall}, {Builtin::Call, lowerSwitchCall}});
+  applyPatterns(rewriter,
+                {{Root::IndirectCall, lowerSwitchCall}, {Builtin::Call, lowerSwitchCall}});
   rewriteEveryNode(rewriter, Builtin::Switch, bindUncalledChoice);
   rewriteEveryNode(rewriter, Builtin::SwitchLayer, bindUncalledChoice);
+  removeDeadCode(rewriter);
 }
 
 } // namespace anf
