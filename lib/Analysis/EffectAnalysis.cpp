@@ -2,6 +2,7 @@
 
 #include "anf/Analysis/Callees.h"
 #include "anf/Analysis/Captures.h"
+#include "anf/Analysis/WrittenValues.h"
 
 #include "llvm/ADT/SetVector.h"
 
@@ -15,9 +16,12 @@ Effects EffectAnalysis::ofPrimitive(const Primitive &primitive) {
 
 Effects EffectAnalysis::ofOperator(const CNode &node) {
   Effects effects = operatorEffects(node, ofPrimitive(*node.primitive()));
-  // Old exports have no Loads: an operator reads a weight that it is given.
-  if (node.builtin() == Builtin::None && !TheModule.weights().empty() &&
-      llvm::any_of(node.args(), [](Value *arg) { return isa<Weight>(arg); }))
+  // Old exports have no Loads, and neither does a tensor that is written in place.
+  const auto &written = Analyses.get<WrittenValues>();
+  auto isMutable = [&](Value *arg) {
+    return isa<Weight>(arg) || (written.mayBeWritten(arg) && !LoadView::match(arg));
+  };
+  if (node.builtin() == Builtin::None && llvm::any_of(node.args(), isMutable))
     effects |= Effects::Reads;
   return effects;
 }

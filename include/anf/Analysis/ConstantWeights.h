@@ -3,6 +3,7 @@
 #define ANF_ANALYSIS_CONSTANTWEIGHTS_H
 
 #include "anf/Analysis/AnalysisCache.h"
+#include "anf/Analysis/WrittenValues.h"
 #include "anf/IR/ValueMap.h"
 
 namespace anf {
@@ -18,7 +19,7 @@ public:
 
   /// False only if no operator can write the weight, whether directly, through a Load or a view,
   /// or after it has been passed around in calls, closures and tuples.
-  bool mayBeWritten(const Weight &weight) const { return Written.lookup(&weight); }
+  bool mayBeWritten(const Weight &weight) const { return Written.mayBeWritten(&weight); }
 
   /// The Constant, or the Weight that is never written, that `value` always holds; or null. It
   /// sees through Load and Depend, and through parameters that every caller gives the same.
@@ -27,7 +28,7 @@ public:
   std::optional<Tensor> tensorOf(Value *value) const;
 
 private:
-  ValueMap<bool> Written;
+  WrittenValues Written;
   /// For each parameter, its one source, or else the parameter itself or null.
   ValueMap<Value *> Passed;
 };
