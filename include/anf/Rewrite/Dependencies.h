@@ -1,0 +1,26 @@
+// For passes that remove edges: which edges still hold something in order.
+#ifndef ANF_REWRITE_DEPENDENCIES_H
+#define ANF_REWRITE_DEPENDENCIES_H
+
+#include "anf/Rewrite/Rewriter.h"
+
+namespace anf {
+
+/// Whether it can matter that `value` is evaluated, or when. Reading does not matter in a model
+/// that writes nothing.
+bool needsOrder(Rewriter &rewriter, Value *value);
+
+/// What a node that waits for all of `kept` must still wait for once it lets go of `dropped`. It
+/// looks inside the pure nodes that would then die, and creates nothing. The search is bounded, so
+/// the answer may hold more than it has to. The rewriter needs an insertion point.
+SmallVector<Value *, 2> neededDependencies(Rewriter &rewriter, ArrayRef<Value *> dropped,
+                                           ArrayRef<Value *> kept);
+
+/// Why MindSpore might no longer run the model if the node's users were given `value` directly, as
+/// a phrase; null if it would.
+const char *whyNotForward(const CNode &node, const Value *value);
+const char *whyNotForward(const CNode &node, const Literal &value);
+
+} // namespace anf
+
+#endif // ANF_REWRITE_DEPENDENCIES_H
