@@ -129,7 +129,7 @@ void SignatureEditor::takeApart(Value *value, const PartsWithin &parts,
   SmallVector<Value *> bypassed;
   Value *core = value;
   bool isShared = !core->hasOneUse();
-  for (unsigned step = 0; step < longestChain && DependView::match(core); ++step) {
+  for (unsigned step = 0; step < longestChain && DependView::match(core); step += isShared) {
     llvm::append_range(bypassed, DependView::match(core)->dependencies());
     core = DependView::match(core)->value();
     isShared |= !core->hasOneUse();

@@ -1,0 +1,26 @@
+// dead-args: drop the parameters, and the elements of tuple results, that nothing needs.
+//   @f(a, b), where @f only passes b on to itself  =>  @f(a)
+//   TupleGetItem(@g(), 1), in every caller of @g   =>  @g(), which returns just that element
+// The arms of a Switch change together, and a graph that escapes keeps its signature.
+#include "anf/Pass/PassRegistry.h"
+#include "anf/Rewrite/DeadArguments.h"
+#include "anf/Rewrite/DeadCode.h"
+#include "anf/Rewrite/Rounds.h"
+
+namespace anf {
+
+void registerDeadArgs(PassRegistry &registry) {
+  registry.addFunction("dead-args", "Drop unused parameters and unused elements of results",
+                       [](PassContext &context) -> Error {
+                         Rewriter &rewriter = context.rewriter();
+                         repeatWhileChanging(rewriter, [&] {
+                           // A dead use would look like a need, or like an escape.
+                           removeDeadCode(rewriter);
+                           rewriter.analyses().clear();
+                           return removeDeadArguments(rewriter);
+                         });
+                         return Error::success();
+                       });
+}
+
+} // namespace anf
