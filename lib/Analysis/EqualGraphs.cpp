@@ -83,8 +83,8 @@ void GraphPartition::moveToNewBlock(ArrayRef<Graph *> graphs) {
 /// The members that are in none of `pieces` make one more.
 void GraphPartition::split(unsigned block, const Pieces &pieces) {
   auto members = llvm::make_second_range(pieces);
-  const auto &largest = *std::max_element(
-      members.begin(), members.end(), [](auto &a, auto &b) { return a.size() < b.size(); });
+  const auto &largest = *std::max_element(members.begin(), members.end(),
+                                          [](auto &a, auto &b) { return a.size() < b.size(); });
   for (const auto &piece : members)
     if (&piece != &largest)
       moveToNewBlock(piece);

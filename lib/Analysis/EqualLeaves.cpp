@@ -25,9 +25,9 @@ uint32_t EqualLeaves::numberOf(const TypeRecord *type) {
     return 0;
   uint32_t &known = OfRecords[type];
   if (known == 0)
-    known = Types.try_emplace(type->holdsFunction() ? Type::function() : type->get(),
-                              Types.size() + 1)
-                .first->second;
+    known =
+        Types.try_emplace(type->holdsFunction() ? Type::function() : type->get(), Types.size() + 1)
+            .first->second;
   return known;
 }
 

@@ -170,7 +170,8 @@ WrittenValues::WrittenValues(const Module &module, Doubt doubt) {
   llvm::DenseMap<const Primitive *, Effects> ofPrimitives;
   bool isWriterPassed = false;
   for (Primitive *primitive : module.primitives())
-    if (primitive->hasUses() && (ofPrimitives[primitive] = primitiveEffects(*primitive)).has(writing))
+    if (primitive->hasUses() &&
+        (ofPrimitives[primitive] = primitiveEffects(*primitive)).has(writing))
       isWriterPassed |= llvm::any_of(primitive->uses(), [](Use &use) { return !use.isCallee(); });
 
   Any = isWriterPassed;
@@ -178,7 +179,8 @@ WrittenValues::WrittenValues(const Module &module, Doubt doubt) {
   for (Graph &graph : module.graphs()) {
     for (CNode &node : graph.nodes()) {
       Primitive *primitive = node.primitive();
-      Effects effects = primitive ? operatorEffects(node, ofPrimitives.lookup(primitive)) : Effects();
+      Effects effects =
+          primitive ? operatorEffects(node, ofPrimitives.lookup(primitive)) : Effects();
       if (effects.has(writing)) {
         Any = true;
         appendWrittenOperands(node, effects, targets);

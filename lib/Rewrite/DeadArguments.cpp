@@ -202,8 +202,8 @@ void ArgumentLiveness::release(ArrayRef<SignatureChange> changes) {
     }
     if (change.result)
       TheRewriter.count("result elements dropped",
-                        change.group->graphs.size() * (change.result->whole.elements().size() -
-                                                       change.result->paths.size()));
+                        change.group->graphs.size() *
+                            (change.result->whole.elements().size() - change.result->paths.size()));
   }
   for (unsigned result = 0; result < Picked.size(); ++result)
     for (CNode *builder : Results.all()[result].builders)
