@@ -1,1 +1,1 @@
-anf_add_library(Driver DEPENDS anf::Pass anf::File)
+anf_add_library(Driver DEPENDS anf::Pass anf::File anf::Eval)

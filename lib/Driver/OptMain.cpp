@@ -1,5 +1,6 @@
 #include "anf/Driver/OptMain.h"
 
+#include "Checks.h"
 #include "PassFlags.h"
 #include "anf/Driver/PluginFlag.h"
 #include "anf/File/ModelFile.h"
@@ -28,6 +29,17 @@ struct Options {
                            cl::cat(toolOptions())};
   cl::opt<bool> verifyRunnable{"verify-runnable", cl::cat(toolOptions()),
                                cl::desc("Fail unless the output has a form that MindSpore runs")};
+  cl::opt<bool> checkEquivalence{"check-equivalence", cl::cat(toolOptions()),
+                                 cl::desc("Fail if a pass changes what the model means")};
+  cl::opt<bool> allowUndecided{"allow-undecided", cl::cat(toolOptions()),
+                               cl::desc("Only warn when that check is undecided")};
+  cl::opt<uint64_t> seed{"check-seed", cl::cat(toolOptions()), cl::desc("Seed its paths")};
+  cl::opt<unsigned> maxPaths{"check-max-paths", cl::init(EquivalenceOptions().maxPaths),
+                             cl::cat(toolOptions()), cl::desc("The most paths to try")};
+  cl::opt<unsigned> maxDepth{"check-max-depth", cl::init(EquivalenceOptions().maxDepth),
+                             cl::cat(toolOptions()), cl::desc("The most tests on a path")};
+  cl::opt<uint64_t> maxSteps{"check-max-steps", cl::init(EquivalenceOptions().maxSteps),
+                             cl::cat(toolOptions()), cl::desc("The most steps on a path")};
 };
 
 struct VerifyEach final : Instrumentation {
@@ -80,6 +92,12 @@ int optMain(int argc, const char *const *argv, PassRegistry &registry) {
   if (Error error = passFlags.addTo(manager))
     return reportError(std::move(error));
   manager.addInstrumentation(std::make_unique<WarnOfLimits>());
+  if (options.checkEquivalence)
+    manager.addInstrumentation(createEquivalenceCheck({.seed = options.seed,
+                                                       .maxPaths = options.maxPaths,
+                                                       .maxDepth = options.maxDepth,
+                                                       .maxSteps = options.maxSteps},
+                                                      options.allowUndecided));
   if (options.verifyEach)
     manager.addInstrumentation(std::make_unique<VerifyEach>());
   if (Error error = optimise(options, manager))
