@@ -34,6 +34,13 @@ Expected<Attribute> importAttribute(Module &module, StringRef bytes) {
   return Attribute(attribute.name(), decodeLiteral(attribute), module.save(bytes));
 }
 
+bool canSpellOperator(StringRef opName, Primitive::Placement placement) {
+  if (placement == Primitive::Placement::Python)
+    return startsWith(opName, "MetaFuncGraph::") || startsWith(opName, "ClassType::");
+  return !opName.empty() && (placement == Primitive::Placement::Table ||
+                             (opName != ConstantOpType && !startsWith(opName, ReferencePrefix)));
+}
+
 namespace {
 /// A set of tags.
 class Tags {

@@ -255,7 +255,7 @@ Value *ModelReader::resolveCallee(NodeFields &node, const FieldRun &attributes) 
     node.rest.add(Records.keep(attributes));
   if (Value *named = Names.lookup(HashedName(name)))
     return named;
-  if (startsWith(name, "MetaFuncGraph::") || startsWith(name, "ClassType::"))
+  if (canSpellOperator(name, Primitive::Placement::Python))
     return Records.primitive(name, {}, Primitive::Placement::Python);
   return nullptr;
 }

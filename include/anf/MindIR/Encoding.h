@@ -39,6 +39,9 @@ Expected<const TypeRecord *> importType(Module &module, StringRef bytes, TypeSlo
 Expected<const LiteralRecord *> importLiteral(Module &module, StringRef bytes);
 Expected<Attribute> importAttribute(Module &module, StringRef bytes);
 
+/// Whether a reader would take the name, in that place, for the name of an operator.
+bool canSpellOperator(StringRef opName, Primitive::Placement placement);
+
 /// The messages that have `extra` fields in the IR.
 enum class Message : uint8_t { Model, Graph, Node, Constant, Weight, MapWeight, Primitive };
 /// Checks that `bytes` are well-formed fields of `message`, and none that the IR models.
