@@ -1,6 +1,7 @@
 # Each library depends only on those above it.
 add_subdirectory(IR)
 add_subdirectory(MindIR)
+add_subdirectory(Text)
 add_subdirectory(Ops)
 add_subdirectory(Analysis)
 add_subdirectory(Eval)

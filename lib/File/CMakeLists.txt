@@ -1,1 +1,1 @@
-anf_add_library(File DEPENDS anf::MindIR)
+anf_add_library(File DEPENDS anf::MindIR anf::Text)

@@ -4,6 +4,8 @@
 #include "anf/File/OutputFile.h"
 #include "anf/IR/Verifier.h"
 #include "anf/MindIR/Reader.h"
+#include "anf/Text/Parser.h"
+#include "anf/Text/Printer.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -12,7 +14,8 @@ namespace anf {
 
 Expected<std::unique_ptr<Module>> readModel(std::unique_ptr<llvm::MemoryBuffer> buffer) {
   std::string name = buffer->getBufferIdentifier().str();
-  Expected<std::unique_ptr<Module>> module = readMindIR(std::move(buffer));
+  Expected<std::unique_ptr<Module>> module =
+      looksBinary(buffer->getBuffer()) ? readMindIR(std::move(buffer)) : parseText(*buffer);
   if (!module)
     return module;
   if (Error error = verify(**module))
@@ -38,8 +41,10 @@ Format formatForPath(StringRef path) {
 Error writeModel(const Module &module, StringRef path, Format format) {
   if (format == Format::MindIR)
     return writeMindIRFile(module, path);
-  // To wire in: printText under writeFile, and parseText unless looksBinary.
-  return makeError("the text form is not built in");
+  return writeFile(path, [&](raw_ostream &stream) -> Error {
+    printText(module, stream, {.brief = format == Format::Brief});
+    return Error::success();
+  });
 }
 
 } // namespace anf

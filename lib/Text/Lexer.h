@@ -4,6 +4,7 @@
 
 #include "anf/IR/LLVM.h"
 
+#include "llvm/Support/Allocator.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 namespace anf::text {

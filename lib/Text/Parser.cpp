@@ -253,7 +253,8 @@ void ModelParser::nodeNotes(CNode &node) {
       if (name == field) {
         const char *start = Tokens.place();
         std::vector<Attribute> attributes = Values.attributes();
-        AttributeList &shared = Lists[Tokens.failed() ? "" : StringRef(start, Tokens.place() - start)];
+        AttributeList &shared =
+            Lists[Tokens.failed() ? "" : StringRef(start, Tokens.place() - start)];
         if (shared.empty())
           shared = TheModule.attributes(attributes);
         notes.*member = shared;

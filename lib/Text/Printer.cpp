@@ -250,7 +250,8 @@ void ModelPrinter::node(CNode &node) {
   bool isByName = primitive && (!Declared[primitive] || Options.brief);
   if (isByName && primitive->placement() == Primitive::Placement::Python)
     Out << "python ";
-  else if (isByName && !Options.brief && primitive->placement() != impliedPlacement(TheModule.info()))
+  else if (isByName && !Options.brief &&
+           primitive->placement() != impliedPlacement(TheModule.info()))
     Out << "embedded ";
   if (isByName)
     operatorName(*primitive);
@@ -329,9 +330,13 @@ void ModelPrinter::graph(Graph &graph) {
   }
   Out << ')';
   type(" -> ", graph.output(), graph.resultTypeRecord(), TypeSlot::Interface);
-  if (!graph.attributes().empty()) {
+  std::vector<Attribute> attributes = graph.attributes().entries().vec();
+  // Those of the main graph are left over from compilation.
+  if (Options.brief)
+    std::erase_if(attributes, [&](auto &flag) { return graph.isMain() || !flag.value.isSet(); });
+  if (!attributes.empty()) {
     Out << " attributes ";
-    Values.attributes(graph.attributes().entries(), Style);
+    Values.attributes(attributes, Style);
   }
   if (graph.notes() && !Options.brief) {
     FieldList fields(Out, " with");

@@ -81,10 +81,9 @@ inline bool isWordCharacter(char c) {
 /// The length of the unquoted name that starts `text`. A colon belongs to it before a digit.
 inline size_t bareNameLength(StringRef text) {
   size_t length = 0;
-  while (length < text.size() &&
-         (isWordCharacter(text[length]) || (length > 0 && text[length] == ':' &&
-                                            length + 1 < text.size() &&
-                                            llvm::isDigit(text[length + 1]))))
+  while (length < text.size() && (isWordCharacter(text[length]) ||
+                                  (length > 0 && text[length] == ':' && length + 1 < text.size() &&
+                                   llvm::isDigit(text[length + 1]))))
     ++length;
   return length;
 }
