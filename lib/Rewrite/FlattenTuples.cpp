@@ -1,27 +1,11 @@
 #include "TupleShapes.h"
 #include "anf/Rewrite/DeadCode.h"
+#include "anf/Rewrite/Indexing.h"
 #include "anf/Rewrite/Lowering.h"
 #include "anf/Rewrite/Pattern.h"
 #include "anf/Rewrite/Signature.h"
 
 namespace anf {
-
-static Outcome foldProjection(CNode &node, Rewriter &rewriter) {
-  GetItemView item = *GetItemView::match(&node);
-  Value *element = nullptr;
-  if (CNode *tuple = asBuiltin(item.sequence(), Builtin::MakeTuple)) {
-    if (std::optional<size_t> position = item.position(tuple->numArgs()))
-      element = tuple->arg(*position);
-  } else if (const Literal *literal = literalOf(item.sequence());
-             literal && literal->isSequence()) {
-    if (std::optional<size_t> position = item.position(literal->elements().size()))
-      element = rewriter.constant(literal->elements()[*position]);
-  }
-  if (!element)
-    return Outcome::noMatch();
-  rewriter.replace(node, element);
-  return Outcome::changed("projections folded");
-}
 
 static bool holdsNone(const Type &type) {
   return type.kind() == Type::Kind::None || llvm::any_of(type.elements(), holdsNone);
@@ -102,7 +86,7 @@ void flattenTuples(Rewriter &rewriter) {
   constexpr unsigned mostRounds = 16;
   for (unsigned round = 0; round < mostRounds; ++round) {
     removeDeadCode(rewriter);
-    if (applyPatterns(rewriter, Pattern{Builtin::TupleGetItem, foldProjection}))
+    if (applyPatterns(rewriter, Pattern{Builtin::TupleGetItem, foldIndexing}))
       removeDeadCode(rewriter);
     if (!flattenSignatures(rewriter, mostValues))
       return;

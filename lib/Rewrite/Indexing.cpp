@@ -1,0 +1,53 @@
+#include "anf/Rewrite/Indexing.h"
+
+#include "anf/Rewrite/Dependencies.h"
+
+namespace anf {
+
+/// Whether the element at `position` is the only one whose evaluation matters.
+static bool standsAlone(SequenceView sequence, size_t position, Rewriter &rewriter) {
+  // Each element of a wide tuple may be picked, and none of them must cost the whole width.
+  constexpr size_t widest = 16;
+  ValueRange elements = sequence.elements();
+  if (!needsOrder(rewriter, &sequence.node()))
+    return true;
+  return elements.size() <= widest && llvm::all_of(elements, [&](Value *other) {
+           return other == elements[position] || !needsOrder(rewriter, other);
+         });
+}
+
+Outcome foldIndexing(CNode &node, Rewriter &rewriter) {
+  GetItemView item = *GetItemView::match(&node);
+  constexpr unsigned longestChain = 64;
+  Value *source = item.sequence();
+  SmallVector<Value *> dependencies;
+  for (unsigned step = 0; step < longestChain && DependView::match(source); ++step) {
+    llvm::append_range(dependencies, DependView::match(source)->dependencies());
+    source = DependView::match(source)->value();
+  }
+  auto sequence = SequenceView::match(source);
+  const Literal *literal = literalOf(source);
+  if (!sequence && !(literal && literal->isSequence()))
+    return Outcome::noMatch();
+  std::optional<size_t> position =
+      item.position(sequence ? sequence->elements().size() : literal->elements().size());
+  if (!position)
+    return rewriter.decline(node, "the index is not a constant in range");
+  if (const char *reason = sequence ? whyNotForward(node, sequence->elements()[*position])
+                                    : whyNotForward(node, literal->elements()[*position]))
+    return rewriter.decline(node, reason);
+
+  Value *element = sequence ? sequence->elements()[*position]
+                            : rewriter.constant(literal->elements()[*position]);
+  // One Depend on all that was indexed takes the place of this node, so the graph never grows.
+  SmallVector<Value *, 2> needed = neededDependencies(rewriter, dependencies, element);
+  if (needed.size() > 1 || (sequence && !standsAlone(*sequence, *position, rewriter))) {
+    needed = neededDependencies(rewriter, item.sequence(), element);
+    if (needed.size() > 1)
+      needed = {item.sequence()};
+  }
+  rewriter.replace(node, needed.empty() ? element : rewriter.depend(element, needed.front()), {});
+  return Outcome::changed("indexings folded");
+}
+
+} // namespace anf
