@@ -12,7 +12,7 @@ from pathlib import Path
 
 BLOCK = r"(?:(?!```).*\n)*"
 EXAMPLE = re.compile(
-    rf"```anf\n(?P<before>{BLOCK})```\s+`(?P<command>anf-opt [^`]*)` gives:\s+"
+    rf"```anf\n(?P<before>{BLOCK})```\s+`(?P<command>anf-opt[^`]*)` gives:\s+"
     rf"```anf\n(?P<after>{BLOCK})```"
 )
 
