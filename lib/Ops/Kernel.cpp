@@ -5,6 +5,7 @@
 #include "Try.h"
 
 #include "anf/Ops/Elements.h"
+#include "anf/Ops/ShapeRule.h"
 
 namespace anf {
 
@@ -36,6 +37,9 @@ Expected<Literal> OpCall::option(StringRef name) const {
     value = ops::attributeOrDefault(Node, *option);
   if (!value)
     return makeError("'" + name + "' is missing");
+  // A shape rule sees this in place of each operand whose value is not known.
+  if (value->kind() == Literal::Kind::Opaque)
+    return notKnown();
   if (!option)
     return *value;
   return ops::decodeOption(*option, *value);
@@ -104,7 +108,7 @@ Expected<int64_t> OpCall::checkedCount(ArrayRef<int64_t> shape) const {
   return *countElements(shape);
 }
 
-static Error checkOperandCount(const OpInfo &info, size_t count) {
+Error ops::checkOperandCount(const OpInfo &info, size_t count) {
   if (info.numInputs == OpInfo::AnyNumber)
     return Error::success();
   size_t most = info.numInputs + llvm::count_if(info.options, [](const OptionInfo &option) {
@@ -124,7 +128,7 @@ Expected<Literal> runKernel(OpCall &call) {
   if (!info || !info->kernel)
     return makeError("operator '" + call.node().opName() + "' has no kernel");
   auto run = [&]() -> Expected<Literal> {
-    ANF_CHECK(checkOperandCount(*info, call.operands().size()));
+    ANF_CHECK(ops::checkOperandCount(*info, call.operands().size()));
     if (info->effects.has(Effects::Random) && !call.RandomSource)
       return makeError("there is no source of random numbers");
     return info->kernel(call);

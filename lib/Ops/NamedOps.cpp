@@ -108,7 +108,7 @@ static constexpr llvm::StringLiteral WritingOps =
     "UpdateToRemote";
 
 static constexpr llvm::StringLiteral InputOutputOps =
-    "Assert BatchEnqueue Dequeue DumpGradient GetNext Print PyExecute PyFunc PyInterpret "
+    "Assert BatchEnqueue Dequeue DumpGradient GetNext PyExecute PyFunc PyInterpret "
     "TensorDump";
 
 static constexpr llvm::StringLiteral RandomOps =

@@ -10,6 +10,10 @@ namespace anf::ops {
 using Dims = ArrayRef<int64_t>;
 
 inline bool hasRank(Dims shape) { return shape.size() != 1 || shape[0] != UnknownRank; }
+/// The same rank, and no dimension known.
+inline Shape withUnknownDims(Dims shape) {
+  return hasRank(shape) ? Shape(shape.size(), UnknownDim) : Shape{UnknownRank};
+}
 inline Shape shapeOf(Dims dims) { return {dims.begin(), dims.end()}; }
 
 /// Counts a negative axis from the end.
@@ -59,6 +63,8 @@ Span sliceSpan(int64_t size, std::optional<int64_t> begin, std::optional<int64_t
 struct StridedSlice {
   Shape begin, end, strides;
   int64_t beginMask = 0, endMask = 0, ellipsisMask = 0, newAxisMask = 0, shrinkAxisMask = 0;
+  /// The entries whose begin, end or stride is not known.
+  int64_t unknownMask = 0;
 };
 /// Also gives a span for each dimension of `shape`, if its rank is known.
 Expected<Shape> stridedSliceShape(Dims shape, const StridedSlice &slice,

@@ -64,6 +64,9 @@ Expected<Shape> stridedSliceShape(Dims shape, const StridedSlice &slice,
       if (dim != UnknownDim && (index < -dim || index >= dim))
         return makeError("index " + Twine(index) + " is out of range for size " + Twine(dim));
       spans.push_back({index < 0 && dim != UnknownDim ? index + dim : index, 1, 1});
+    } else if (isSet(slice.unknownMask, item)) {
+      spans.push_back({0, UnknownDim, 1});
+      result.push_back(UnknownDim);
     } else {
       auto unlessMasked = [&](int64_t mask, Dims values) {
         return isSet(mask, item) ? std::nullopt : std::optional(values[item]);

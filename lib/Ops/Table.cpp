@@ -76,11 +76,13 @@ void Table::addBuiltIn(StringRef name, const OpInfo &info) {
   assert(isNew && "an operator is defined twice");
 }
 
-Table::Entry Table::add(const char *name, unsigned numInputs, Kernel kernel, unsigned traits) {
+Table::Entry Table::add(const char *name, unsigned numInputs, Kernel kernel, ShapeRule shapeRule,
+                        unsigned traits) {
   OpInfo &info = Infos.emplace_back();
   info.name = name;
   info.numInputs = numInputs;
   info.kernel = kernel;
+  info.shapeRule = shapeRule;
   info.traits = traits;
   addBuiltIn(name, info);
   return {*this, info};
@@ -142,10 +144,10 @@ static ops::Table &makeTable(unsigned capacity, ArrayRef<void (*)(ops::Table &)>
 
 static ops::Table &described() {
   using namespace ops;
-  static Table &table =
-      makeTable(350, {addArithmeticOps, addUnaryOps, addScalarOps, addReductionOps, addReshapingOps,
-                      addSlicingOps, addCreationOps, addUpdateOps, addLinearOps, addImageOps,
-                      addNormalizationOps});
+  static Table &table = makeTable(
+      350, {addArithmeticOps, addUnaryOps, addScalarOps, addReductionOps, addReshapingOps,
+            addSlicingOps, addJoiningOps, addGatheringOps, addSearchOps, addSequenceOps,
+            addCreationOps, addUpdateOps, addLinearOps, addImageOps, addNormalizationOps});
   return table;
 }
 

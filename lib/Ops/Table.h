@@ -70,7 +70,8 @@ public:
   /// `capacity` is a guess at the number of names.
   explicit Table(unsigned capacity) : Names(capacity) {}
 
-  Entry add(const char *name, unsigned numInputs, Kernel kernel, unsigned traits = 0);
+  Entry add(const char *name, unsigned numInputs, Kernel kernel, ShapeRule shapeRule,
+            unsigned traits = 0);
   /// Operators of which only the effects and traits are known. Spaces separate the names.
   void addNames(StringRef names, Effects effects, unsigned traits = 0);
   Error addCustom(OpInfo info);
@@ -91,6 +92,10 @@ void addScalarOps(Table &table);
 void addReductionOps(Table &table);
 void addReshapingOps(Table &table);
 void addSlicingOps(Table &table);
+void addJoiningOps(Table &table);
+void addGatheringOps(Table &table);
+void addSearchOps(Table &table);
+void addSequenceOps(Table &table);
 void addCreationOps(Table &table);
 void addUpdateOps(Table &table);
 void addLinearOps(Table &table);

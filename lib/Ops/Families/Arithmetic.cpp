@@ -155,97 +155,179 @@ static Result maskedFill(OpCall &call) {
   return choose(call, mask, castTensor(value, input.dtype()), input);
 }
 
+//===--- Shape rules --------------------------------------------------------------------===//
+
+static Inferred inferDivideWithRounding(ShapeCall &call) {
+  ANF_TRY(mode, call.optionFact("rounding_mode"));
+  if (!mode.type().isKnown())
+    return notKnown();
+  return mode.type() == Type::none() ? inferBinary<Quotient>(call)
+                                     : inferBinary<FlooredQuotient>(call);
+}
+
+static Inferred inferAddN(ShapeCall &call) {
+  if (call.fact(0).type().hasDynamicLength())
+    return ShapeCall::tensorTypeOf(call.fact(0).item());
+  ANF_TRY(terms, elementFacts(call, 0));
+  if (terms.empty())
+    return makeError("there are no tensors");
+  Inferred total = ShapeCall::tensorTypeOf(terms[0]);
+  for (const Fact &term : terms.drop_front())
+    if (total)
+      total = inferCombined(Sum, *total, term);
+  return total;
+}
+
+static Inferred inferClamp(ShapeCall &call) {
+  ANF_TRY(result, inferSame(call));
+  for (const char *name : {"min", "max"}) {
+    ANF_TRY(bound, call.optionFact(name));
+    if (bound.type() != Type::none())
+      ANF_CHECK(inferCombined(Larger, result, bound).moveInto(result));
+  }
+  return result;
+}
+
+static Inferred inferSelect(ShapeCall &call) {
+  ANF_TRY(dtype, commonType(call.facts().drop_front()));
+  ANF_TRY(shape, broadcastAll(call.facts()));
+  return Fact::tensor(dtype, shape);
+}
+
+static Expected<Shape> maskedFillShape(ShapeCall &call, Dims) { return broadcastAll(call.facts()); }
+
+//===--- The table ----------------------------------------------------------------------===//
+
 static void addSumsAndProducts(Table &table) {
-  table.add("Add", 2, binary<Sum>, Pointwise | Commutative)
+  table.add("Add", 2, binary<Sum>, inferBinary<Sum>, Pointwise | Commutative)
       .alsoSpelled("TensorAdd")
       .alsoSpelled("AddV2");
-  table.add("Sub", 2, binary<Difference>, Pointwise);
-  table.add("Mul", 2, binary<Product>, Pointwise | Commutative);
-  table.add("Muls", 2, binary<Product>, Pointwise);
-  table.add("AddExt", 2, scaled<Sum>, Pointwise).operand("alpha", 1);
-  table.add("AddScalar", 2, scaled<Sum>, Pointwise).operand("alpha", 1);
-  table.add("SubExt", 2, scaled<Difference>, Pointwise).operand("alpha", 1);
-  table.add("SubScalar", 2, scaled<Difference>, Pointwise).operand("alpha", 1);
-  table.add("AddN", 1, addN, CannotFail);
-  table.add("SquaredDifference", 2, squaredDifference, Pointwise | Commutative);
-  table.add("Pow", 2, binary<Power>, Pointwise);
-  table.add("PowTensorScalar", 2, binary<Power>, Pointwise);
-  table.add("PowScalarTensor", 2, binary<Power>, Pointwise);
-  table.add("Atan2", 2, binary<Angle>, Pointwise).alsoSpelled("Atan2Ext");
+  table.add("Sub", 2, binary<Difference>, inferBinary<Difference>, Pointwise);
+  table.add("Mul", 2, binary<Product>, inferBinary<Product>, Pointwise | Commutative);
+  table.add("Muls", 2, binary<Product>, inferBinary<Product>, Pointwise);
+  table.add("AddExt", 2, scaled<Sum>, inferBinary<Sum>, Pointwise).operand("alpha", 1);
+  table.add("AddScalar", 2, scaled<Sum>, inferBinary<Sum>, Pointwise).operand("alpha", 1);
+  table.add("SubExt", 2, scaled<Difference>, inferBinary<Difference>, Pointwise)
+      .operand("alpha", 1);
+  table.add("SubScalar", 2, scaled<Difference>, inferBinary<Difference>, Pointwise)
+      .operand("alpha", 1);
+  table.add("AddN", 1, addN, inferAddN, CannotFail);
+  table.add("SquaredDifference", 2, squaredDifference, inferBinary<Difference>,
+            Pointwise | Commutative);
+  table.add("Pow", 2, binary<Power>, inferBinary<Power>, Pointwise);
+  table.add("PowTensorScalar", 2, binary<Power>, inferBinary<Power>, Pointwise);
+  table.add("PowScalarTensor", 2, binary<Power>, inferBinary<Power>, Pointwise);
+  table.add("Atan2", 2, binary<Angle>, inferBinary<Angle>, Pointwise).alsoSpelled("Atan2Ext");
 
-  table.add("AssignAdd", 2, inPlace<binary<Sum>>).inPlace();
-  table.add("AssignSub", 2, inPlace<binary<Difference>>).inPlace();
-  table.add("InplaceAddExt", 2, inPlace<scaled<Sum>>).inPlace().operand("alpha", 1);
-  table.add("InplaceAddsExt", 2, inPlace<scaled<Sum>>).inPlace().operand("alpha", 1);
-  table.add("InplaceSubExt", 2, inPlace<scaled<Difference>>).inPlace().operand("alpha", 1);
-  table.add("InplaceSubScalar", 2, inPlace<scaled<Difference>>).inPlace().operand("alpha", 1);
-  table.add("InplaceMul", 2, inPlace<binary<Product>>).inPlace();
-  table.add("InplaceMuls", 2, inPlace<binary<Product>>).inPlace();
+  table.add("AssignAdd", 2, inPlace<binary<Sum>>, inferInPlace<inferBinary<Sum>>).inPlace();
+  table.add("AssignSub", 2, inPlace<binary<Difference>>, inferInPlace<inferBinary<Difference>>)
+      .inPlace();
+  table.add("InplaceAddExt", 2, inPlace<scaled<Sum>>, inferInPlace<inferBinary<Sum>>)
+      .inPlace()
+      .operand("alpha", 1);
+  table.add("InplaceAddsExt", 2, inPlace<scaled<Sum>>, inferInPlace<inferBinary<Sum>>)
+      .inPlace()
+      .operand("alpha", 1);
+  table.add("InplaceSubExt", 2, inPlace<scaled<Difference>>, inferInPlace<inferBinary<Difference>>)
+      .inPlace()
+      .operand("alpha", 1);
+  table
+      .add("InplaceSubScalar", 2, inPlace<scaled<Difference>>,
+           inferInPlace<inferBinary<Difference>>)
+      .inPlace()
+      .operand("alpha", 1);
+  table.add("InplaceMul", 2, inPlace<binary<Product>>, inferInPlace<inferBinary<Product>>)
+      .inPlace();
+  table.add("InplaceMuls", 2, inPlace<binary<Product>>, inferInPlace<inferBinary<Product>>)
+      .inPlace();
 }
 
 static void addDivisions(Table &table) {
   constexpr unsigned dividing = Elementwise | CannotFailOnFloats;
-  table.add("Div", 2, binary<Quotient>, dividing);
-  table.add("Divs", 2, binary<Quotient>, dividing);
-  table.add("RealDiv", 2, binary<SameTypeQuotient>, dividing);
-  table.add("DivNoNan", 2, binary<QuotientOrZero>, Pointwise);
-  table.add("DivMod", 2, divideWithRounding, dividing).operand("rounding_mode", Default::none());
-  table.add("DivMods", 2, divideWithRounding, dividing).operand("rounding_mode", Default::none());
-  table.add("FloorDiv", 2, binary<FlooredQuotient>, dividing);
-  table.add("FloorDivScalar", 2, binary<FlooredQuotient>, dividing);
-  table.add("TruncateDiv", 2, binary<TruncatedQuotient>, dividing);
-  table.add("FloorMod", 2, binary<FlooredRemainder>, dividing);
-  table.add("RemainderTensorTensor", 2, binary<FlooredRemainder>, dividing);
-  table.add("RemainderTensorScalar", 2, binary<FlooredRemainder>, dividing);
-  table.add("RemainderScalarTensor", 2, binary<FlooredRemainder>, dividing);
-  table.add("Mod", 2, binary<TruncatedRemainder>, dividing).alsoSpelled("TruncateMod");
+  table.add("Div", 2, binary<Quotient>, inferBinary<Quotient>, dividing);
+  table.add("Divs", 2, binary<Quotient>, inferBinary<Quotient>, dividing);
+  table.add("RealDiv", 2, binary<SameTypeQuotient>, inferBinary<SameTypeQuotient>, dividing);
+  table.add("DivNoNan", 2, binary<QuotientOrZero>, inferBinary<QuotientOrZero>, Pointwise);
+  table.add("DivMod", 2, divideWithRounding, inferDivideWithRounding, dividing)
+      .operand("rounding_mode", Default::none());
+  table.add("DivMods", 2, divideWithRounding, inferDivideWithRounding, dividing)
+      .operand("rounding_mode", Default::none());
+  table.add("FloorDiv", 2, binary<FlooredQuotient>, inferBinary<FlooredQuotient>, dividing);
+  table.add("FloorDivScalar", 2, binary<FlooredQuotient>, inferBinary<FlooredQuotient>, dividing);
+  table.add("TruncateDiv", 2, binary<TruncatedQuotient>, inferBinary<TruncatedQuotient>, dividing);
+  table.add("FloorMod", 2, binary<FlooredRemainder>, inferBinary<FlooredRemainder>, dividing);
+  table.add("RemainderTensorTensor", 2, binary<FlooredRemainder>, inferBinary<FlooredRemainder>,
+            dividing);
+  table.add("RemainderTensorScalar", 2, binary<FlooredRemainder>, inferBinary<FlooredRemainder>,
+            dividing);
+  table.add("RemainderScalarTensor", 2, binary<FlooredRemainder>, inferBinary<FlooredRemainder>,
+            dividing);
+  table.add("Mod", 2, binary<TruncatedRemainder>, inferBinary<TruncatedRemainder>, dividing)
+      .alsoSpelled("TruncateMod");
 
-  table.add("InplaceDiv", 2, inPlace<binary<Quotient>>).inPlace();
-  table.add("InplaceDivs", 2, inPlace<binary<Quotient>>).inPlace();
-  table.add("InplaceFloorDivide", 2, inPlace<binary<FlooredQuotient>>).inPlace();
-  table.add("InplaceFloorDivides", 2, inPlace<binary<FlooredQuotient>>).inPlace();
-  table.add("InplaceRemainderTensorTensor", 2, inPlace<binary<FlooredRemainder>>).inPlace();
-  table.add("InplaceRemainderTensorScalar", 2, inPlace<binary<FlooredRemainder>>).inPlace();
+  table.add("InplaceDiv", 2, inPlace<binary<Quotient>>, inferInPlace<inferBinary<Quotient>>)
+      .inPlace();
+  table.add("InplaceDivs", 2, inPlace<binary<Quotient>>, inferInPlace<inferBinary<Quotient>>)
+      .inPlace();
+  table
+      .add("InplaceFloorDivide", 2, inPlace<binary<FlooredQuotient>>,
+           inferInPlace<inferBinary<FlooredQuotient>>)
+      .inPlace();
+  table
+      .add("InplaceFloorDivides", 2, inPlace<binary<FlooredQuotient>>,
+           inferInPlace<inferBinary<FlooredQuotient>>)
+      .inPlace();
+  table
+      .add("InplaceRemainderTensorTensor", 2, inPlace<binary<FlooredRemainder>>,
+           inferInPlace<inferBinary<FlooredRemainder>>)
+      .inPlace();
+  table
+      .add("InplaceRemainderTensorScalar", 2, inPlace<binary<FlooredRemainder>>,
+           inferInPlace<inferBinary<FlooredRemainder>>)
+      .inPlace();
 }
 
 static void addComparisonsAndLogic(Table &table) {
-  table.add("Equal", 2, binary<IsEqual>, Pointwise | Commutative);
-  table.add("EqScalar", 2, binary<IsEqual>, Pointwise);
-  table.add("NotEqual", 2, binary<IsUnequal>, Pointwise | Commutative);
-  table.add("Less", 2, binary<IsLess>, Pointwise);
-  table.add("LessScalar", 2, binary<IsLess>, Pointwise);
-  table.add("LessEqual", 2, binary<IsLessOrEqual>, Pointwise);
-  table.add("Greater", 2, binary<IsGreater>, Pointwise);
-  table.add("GreaterEqual", 2, binary<IsGreaterOrEqual>, Pointwise);
-  table.add("GreaterEqualScalar", 2, binary<IsGreaterOrEqual>, Pointwise);
-  table.add("LogicalAnd", 2, binary<Both>, Pointwise | Commutative);
-  table.add("LogicalOr", 2, binary<Either>, Pointwise | Commutative);
-  table.add("LogicalXor", 2, binary<JustOne>, Pointwise | Commutative);
-  table.add("BitwiseAnd", 2, binary<BitsOfBoth>, Pointwise | Commutative);
-  table.add("BitwiseOr", 2, binary<BitsOfEither>, Pointwise | Commutative);
-  table.add("BitwiseXor", 2, binary<BitsOfJustOne>, Pointwise | Commutative);
+  table.add("Equal", 2, binary<IsEqual>, inferBinary<IsEqual>, Pointwise | Commutative);
+  table.add("EqScalar", 2, binary<IsEqual>, inferBinary<IsEqual>, Pointwise);
+  table.add("NotEqual", 2, binary<IsUnequal>, inferBinary<IsUnequal>, Pointwise | Commutative);
+  table.add("Less", 2, binary<IsLess>, inferBinary<IsLess>, Pointwise);
+  table.add("LessScalar", 2, binary<IsLess>, inferBinary<IsLess>, Pointwise);
+  table.add("LessEqual", 2, binary<IsLessOrEqual>, inferBinary<IsLessOrEqual>, Pointwise);
+  table.add("Greater", 2, binary<IsGreater>, inferBinary<IsGreater>, Pointwise);
+  table.add("GreaterEqual", 2, binary<IsGreaterOrEqual>, inferBinary<IsGreaterOrEqual>, Pointwise);
+  table.add("GreaterEqualScalar", 2, binary<IsGreaterOrEqual>, inferBinary<IsGreaterOrEqual>,
+            Pointwise);
+  table.add("LogicalAnd", 2, binary<Both>, inferBinary<Both>, Pointwise | Commutative);
+  table.add("LogicalOr", 2, binary<Either>, inferBinary<Either>, Pointwise | Commutative);
+  table.add("LogicalXor", 2, binary<JustOne>, inferBinary<JustOne>, Pointwise | Commutative);
+  table.add("BitwiseAnd", 2, binary<BitsOfBoth>, inferBinary<BitsOfBoth>, Pointwise | Commutative);
+  table.add("BitwiseOr", 2, binary<BitsOfEither>, inferBinary<BitsOfEither>,
+            Pointwise | Commutative);
+  table.add("BitwiseXor", 2, binary<BitsOfJustOne>, inferBinary<BitsOfJustOne>,
+            Pointwise | Commutative);
 
   // These two do not commute, since what they give for a NaN depends on the order.
-  table.add("Maximum", 2, binary<Larger>, Pointwise);
-  table.add("Minimum", 2, binary<Smaller>, Pointwise);
-  table.add("ClampScalar", 1, clamp, Pointwise)
+  table.add("Maximum", 2, binary<Larger>, inferBinary<Larger>, Pointwise);
+  table.add("Minimum", 2, binary<Smaller>, inferBinary<Smaller>, Pointwise);
+  table.add("ClampScalar", 1, clamp, inferClamp, Pointwise)
       .operand("min", Default::none())
       .operand("max", Default::none());
-  table.add("ClampTensor", 1, clamp)
+  table.add("ClampTensor", 1, clamp, inferClamp)
       .operand("min", Default::none())
       .operand("max", Default::none());
-  table.add("Select", 3, select, Pointwise).alsoSpelled("SelectV2");
-  table.add("MaskedFill", 3, maskedFill, Pointwise);
+  table.add("Select", 3, select, inferSelect, Pointwise).alsoSpelled("SelectV2");
+  table.add("MaskedFill", 3, maskedFill, inferShaped<maskedFillShape>, Pointwise);
 }
 
 void addArithmeticOps(Table &table) {
   addSumsAndProducts(table);
   addDivisions(table);
   addComparisonsAndLogic(table);
-  table.add("ReluGrad", 2, binary<ReluSlope>, Pointwise);
-  table.add("SigmoidGrad", 2, binary<SigmoidSlope>, Pointwise);
-  table.add("TanhGrad", 2, binary<TanhSlope>, Pointwise);
-  table.add("SqrtGrad", 2, binary<SqrtSlope>, Pointwise);
+  table.add("ReluGrad", 2, binary<ReluSlope>, inferBinary<ReluSlope>, Pointwise);
+  table.add("SigmoidGrad", 2, binary<SigmoidSlope>, inferBinary<SigmoidSlope>, Pointwise);
+  table.add("TanhGrad", 2, binary<TanhSlope>, inferBinary<TanhSlope>, Pointwise);
+  table.add("SqrtGrad", 2, binary<SqrtSlope>, inferBinary<SqrtSlope>, Pointwise);
 }
 
 } // namespace anf::ops

@@ -124,18 +124,38 @@ static Expected<DType> promote(DType a, DType b) {
   return makeError(dtypeName(a) + " and " + dtypeName(b) + " have no common type");
 }
 
-Expected<DType> commonType(ArrayRef<Literal> values) {
+namespace {
+/// Works out the common type of some tensors and numbers.
+struct Promotion {
+  Error add(DType dtype, bool isTensor) {
+    if (isTensor)
+      return promote(ofTensors, dtype).moveInto(ofTensors);
+    if (dtype != DType::Bool)
+      ofNumbers = std::max(ofNumbers, isFloat(dtype) ? DType::F32 : DType::I64);
+    return Error::success();
+  }
+  DType result() const { return kindOf(ofNumbers) > kindOf(ofTensors) ? ofNumbers : ofTensors; }
+
   DType ofTensors = DType::Bool;
   DType ofNumbers = DType::Bool;
-  for (const Literal &value : values) {
-    if (value.asTensor()) {
-      ANF_TRY(promoted, promote(ofTensors, value.dtype()));
-      ofTensors = promoted;
-    } else if (value.asFloat() || value.asInteger()) {
-      ofNumbers = std::max(ofNumbers, value.asFloat() ? DType::F32 : DType::I64);
-    }
+};
+} // namespace
+
+Expected<DType> commonType(ArrayRef<Literal> values) {
+  Promotion promotion;
+  for (const Literal &value : values)
+    if (value.asTensor() || value.asFloat() || value.asInteger())
+      ANF_CHECK(promotion.add(value.dtype(), value.asTensor() != nullptr));
+  return promotion.result();
+}
+
+Expected<DType> commonType(ArrayRef<Fact> facts) {
+  Promotion promotion;
+  for (const Fact &fact : facts) {
+    ANF_TRY(type, ShapeCall::tensorTypeOf(fact));
+    ANF_CHECK(promotion.add(type.dtype(), fact.type().isTensor()));
   }
-  return kindOf(ofNumbers) > kindOf(ofTensors) ? ofNumbers : ofTensors;
+  return promotion.result();
 }
 
 Expected<std::vector<Tensor>> promoteAll(const OpCall &call, ArrayRef<Literal> values) {

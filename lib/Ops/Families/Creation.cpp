@@ -36,18 +36,32 @@ static Result eye(OpCall &call) {
   return doubleResult(dtype, {rows, columns}, values);
 }
 
-static Expected<Tensor> steps(const OpCall &call) {
+/// The start, the end and the step, in one type.
+static Expected<std::vector<Tensor>> rangeBounds(const OpCall &call) {
   for (unsigned index = 0; index < 3; ++index)
     ANF_CHECK(singleOperand(call, index).takeError());
-  ANF_TRY(bounds, promoteAll(call, call.operands().take_front(3)));
-  DType dtype = bounds[0].dtype();
-  double start = readDoubles(bounds[0])[0];
-  double step = readDoubles(bounds[2])[0];
-  double length = std::ceil((readDoubles(bounds[1])[0] - start) / step);
+  return promoteAll(call, call.operands().take_front(3));
+}
+
+static Expected<int64_t> countSteps(ArrayRef<Tensor> bounds) {
+  double length = std::ceil((readDoubles(bounds[1])[0] - readDoubles(bounds[0])[0]) /
+                            readDoubles(bounds[2])[0]);
   if (!(length >= 0 && length < 0x1p62))
     return makeError("the step does not lead from the start to the end");
+  if (isFloat(bounds[0].dtype()))
+    return static_cast<int64_t>(length);
+  return static_cast<int64_t>(-FlooredQuotient.onIntegers(
+      readWide(bounds[0])[0] - readWide(bounds[1])[0], readWide(bounds[2])[0]));
+}
+
+static Expected<Tensor> steps(const OpCall &call) {
+  ANF_TRY(bounds, rangeBounds(call));
+  ANF_TRY(length, countSteps(bounds));
+  ANF_TRY(count, call.checkedCount(length));
+  DType dtype = bounds[0].dtype();
   if (isFloat(dtype)) {
-    ANF_TRY(count, call.checkedCount(static_cast<int64_t>(length)));
+    double start = readDoubles(bounds[0])[0];
+    double step = readDoubles(bounds[2])[0];
     Doubles values(count);
     for (int64_t index = 0; index < count; ++index)
       values[index] = start + static_cast<double>(index) * step;
@@ -55,8 +69,6 @@ static Expected<Tensor> steps(const OpCall &call) {
   }
   Wide first = readWide(bounds[0])[0];
   Wide stride = readWide(bounds[2])[0];
-  Wide exactLength = -FlooredQuotient.onIntegers(first - readWide(bounds[1])[0], stride);
-  ANF_TRY(count, call.checkedCount(static_cast<int64_t>(exactLength)));
   std::vector<int64_t> values(count);
   for (int64_t index = 0; index < count; ++index)
     values[index] = static_cast<int64_t>(first + index * stride);
@@ -153,48 +165,119 @@ static Result dropout(OpCall &call) {
                       tensorOfDoubles(input.dtype(), input.shape(), mask)});
 }
 
-static Table::Entry addSampler(Table &table, const char *name, Kernel kernel) {
-  return table.add(name, 0, kernel)
+//===--- Shape rules --------------------------------------------------------------------===//
+
+static Inferred inferFromShape(ShapeCall &call, DType dtype) {
+  call.fallBackTo(anyShape(dtype));
+  ANF_TRY(shape, shapeOption(call, "shape"));
+  return Fact::tensor(dtype, shape);
+}
+
+template <DType Element> static Inferred inferSample(ShapeCall &call) {
+  return inferFromShape(call, Element);
+}
+
+static Inferred inferConstant(ShapeCall &call) {
+  ANF_TRY(dtype, call.dtype("dtype", DType::F32));
+  return inferFromShape(call, dtype);
+}
+
+static Inferred inferConstantLike(ShapeCall &call) {
+  ANF_TRY(model, call.tensorType(0));
+  ANF_TRY(dtype, call.dtype("dtype", model.dtype()));
+  return Fact::tensor(dtype, model.shape());
+}
+
+template <bool TakesType> static Inferred inferFill(ShapeCall &call) {
+  ANF_TRY(value, call.optionFact("value"));
+  ANF_TRY(own, ShapeCall::tensorTypeOf(value));
+  ANF_TRY(dtype, TakesType ? call.dtype("dtype", own.dtype()) : own.dtype());
+  return inferFromShape(call, dtype);
+}
+
+static Inferred inferEye(ShapeCall &call) {
+  ANF_TRY(rows, dimOption(call, "n"));
+  ANF_TRY(columns, dimOption(call, "m"));
+  ANF_TRY(dtype, call.dtype("dtype", DType::F32));
+  return Fact::tensor(dtype, {rows, columns});
+}
+
+template <bool TakesType> static Inferred inferRange(ShapeCall &call) {
+  ArrayRef<Fact> bounds = call.facts().take_front(3);
+  ANF_TRY(own, commonType(bounds));
+  ANF_TRY(dtype, TakesType ? call.dtype("dtype", own) : own);
+  if (!llvm::all_of(bounds, [](const Fact &bound) { return bound.value(); }))
+    return Fact::tensor(dtype, UnknownDim);
+  ANF_TRY(values, rangeBounds(call));
+  ANF_TRY(length, countSteps(values));
+  return Fact::tensor(dtype, length);
+}
+
+static Inferred inferOneHot(ShapeCall &call) {
+  ANF_TRY(on, call.tensorType(2));
+  call.fallBackTo(anyShape(on.dtype()));
+  ANF_TRY(indices, call.tensorType(0));
+  ANF_TRY(depth, dimOption(call, "depth"));
+  ANF_TRY(axis, call.integer("axis"));
+  ANF_TRY(shape, insertDim(indices.shape(), axis, depth));
+  return Fact::tensor(on.dtype(), shape);
+}
+
+static Inferred inferDropout(ShapeCall &call) {
+  ANF_TRY(input, call.tensorType(0));
+  return Fact::tuple({input, input});
+}
+
+//===--- The table ----------------------------------------------------------------------===//
+
+static Table::Entry addSampler(Table &table, const char *name, Kernel kernel,
+                               ShapeRule rule = inferSample<DType::F32>) {
+  return table.add(name, 0, kernel, rule)
       .effects(Effects::Random)
       .operand("shape", {}, Encoding::Integers);
 }
 
 void addCreationOps(Table &table) {
   constexpr Encoding integers = Encoding::Integers;
-  for (Table::Entry entry : {table.add("Zeros", 0, constant<0>, CannotFail),
-                             table.add("Ones", 0, constant<1>, CannotFail)})
+  for (Table::Entry entry : {table.add("Zeros", 0, constant<0>, inferConstant, CannotFail),
+                             table.add("Ones", 0, constant<1>, inferConstant, CannotFail)})
     entry.operand("shape", {}, integers).operand("dtype", Default::none(), Encoding::DType);
-  table.add("ZerosLike", 1, constantLike<0, false>, CannotFail);
-  table.add("OnesLike", 1, constantLike<1, false>, CannotFail);
-  for (Table::Entry entry : {table.add("ZerosLikeExt", 1, constantLike<0, true>, CannotFail),
-                             table.add("OnesLikeExt", 1, constantLike<1, true>, CannotFail)})
+  table.add("ZerosLike", 1, constantLike<0, false>, inferSame, CannotFail);
+  table.add("OnesLike", 1, constantLike<1, false>, inferSame, CannotFail);
+  for (Table::Entry entry :
+       {table.add("ZerosLikeExt", 1, constantLike<0, true>, inferConstantLike, CannotFail),
+        table.add("OnesLikeExt", 1, constantLike<1, true>, inferConstantLike, CannotFail)})
     entry.operand("dtype", Default::none(), Encoding::DType);
-  table.add("InplaceZero", 1, inPlace<constantLike<0, false>>).inPlace();
-  table.add("FillV2", 0, fill<false>, CannotFail).operand("shape", {}, integers).operand("value");
-  for (Table::Entry entry : {table.add("FillScalar", 0, fill<true>, CannotFail),
-                             table.add("FillTensor", 0, fill<true>, CannotFail)})
+  table.add("InplaceZero", 1, inPlace<constantLike<0, false>>, inferTarget).inPlace();
+  table.add("FillV2", 0, fill<false>, inferFill<false>, CannotFail)
+      .operand("shape", {}, integers)
+      .operand("value");
+  for (Table::Entry entry : {table.add("FillScalar", 0, fill<true>, inferFill<true>, CannotFail),
+                             table.add("FillTensor", 0, fill<true>, inferFill<true>, CannotFail)})
     entry.operand("shape", {}, integers)
         .operand("value")
         .operand("dtype", Default::none(), Encoding::DType);
-  table.add("Eye", 0, eye, CannotFail)
+  table.add("Eye", 0, eye, inferEye, CannotFail)
       .operand("n")
       .operand("m")
       .operand("dtype", {}, Encoding::DType);
-  table.add("Range", 3, range).option("maxlen", 1000000);
-  table.add("Arange", 3, rangeOfType).operand("dtype", Default::none(), Encoding::DType);
-  table.add("OneHot", 1, oneHot, CannotFail)
+  table.add("Range", 3, range, inferRange<false>).option("maxlen", 1000000);
+  table.add("Arange", 3, rangeOfType, inferRange<true>)
+      .operand("dtype", Default::none(), Encoding::DType);
+  table.add("OneHot", 1, oneHot, inferOneHot, CannotFail)
       .operand("depth")
       .operand("on_value")
       .operand("off_value")
       .option("axis", -1);
 
-  for (Table::Entry entry :
-       {addSampler(table, "StandardNormal", sample<drawNormal>),
-        addSampler(table, "StandardLaplace", sample<drawLaplace>),
-        addSampler(table, "UniformReal", sample<drawUniform>),
-        addSampler(table, "UniformInt", uniformInt).operand("minval").operand("maxval")})
+  for (Table::Entry entry : {addSampler(table, "StandardNormal", sample<drawNormal>),
+                             addSampler(table, "StandardLaplace", sample<drawLaplace>),
+                             addSampler(table, "UniformReal", sample<drawUniform>),
+                             addSampler(table, "UniformInt", uniformInt, inferSample<DType::I32>)
+                                 .operand("minval")
+                                 .operand("maxval")})
     entry.attribute("seed", 0).attribute("seed2", 0);
-  table.add("Dropout", 1, dropout)
+  table.add("Dropout", 1, dropout, inferDropout)
       .effects(Effects::Random)
       .option("keep_prob", 0.5)
       .option("Seed0", 0)

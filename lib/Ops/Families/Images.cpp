@@ -13,6 +13,12 @@ struct Sliding {
   Tensor toChannelsFirst(const Tensor &image) const {
     return channelsLast && image.shape().size() == 4 ? transposeTensor(image, {0, 3, 1, 2}) : image;
   }
+  Expected<Shape> toChannelsFirst(Dims shape) const {
+    return channelsLast ? transposedShape(shape, {0, 3, 1, 2}) : shapeOf(shape);
+  }
+  Expected<Shape> fromChannelsFirst(Dims shape) const {
+    return channelsLast ? transposedShape(shape, {0, 2, 3, 1}) : shapeOf(shape);
+  }
   Literal result(DType dtype, Dims shape, const Doubles &values) const {
     Tensor image = tensorOfDoubles(dtype, shape, values);
     return Literal::tensor(channelsLast ? transposeTensor(image, {0, 2, 3, 1}) : image);
@@ -76,11 +82,16 @@ static Doubles slide(const Sliding &sliding, Dims input, Dims shape, Compute com
   return values;
 }
 
-static Result conv2D(OpCall &call) {
+static Expected<Sliding> readConvolution(const OpCall &call) {
   ANF_TRY(sliding, readSliding(call, "stride"));
   ANF_CHECK(sliding.readWindows(call, "dilation", &Window::dilation));
   if (sliding.padsExplicitly)
     ANF_CHECK(readPadding(call, sliding));
+  return sliding;
+}
+
+static Result conv2D(OpCall &call) {
+  ANF_TRY(sliding, readConvolution(call));
   ANF_TRY(groups, call.integer("group"));
   ANF_TRY(givenInput, floatOperand(call, 0));
   ANF_TRY(givenWeight, floatOperand(call, 1));
@@ -177,24 +188,69 @@ template <unsigned NumAxes> static Result upsampleNearest(OpCall &call) {
   return Literal::tensor(image);
 }
 
+//===--- Shape rules --------------------------------------------------------------------===//
+
+static Expected<Shape> conv2DShape(ShapeCall &call, Dims input) {
+  ANF_TRY(sliding, readConvolution(call));
+  ANF_TRY(groups, call.integer("group"));
+  ANF_TRY(weight, call.tensorType(1));
+  ANF_TRY(image, sliding.toChannelsFirst(input));
+  ANF_TRY(filter, sliding.toChannelsFirst(weight.shape()));
+  ANF_TRY(shape, convolvedShape(image, filter, groups, sliding.rows, sliding.columns));
+  return sliding.fromChannelsFirst(shape);
+}
+
+static Expected<Shape> poolShape(ShapeCall &call, Dims input) {
+  ANF_TRY(sliding, readSliding(call, "strides"));
+  ANF_CHECK(sliding.readWindows(call, "kernel_size", &Window::size));
+  if (sliding.padsExplicitly)
+    return notKnown();
+  ANF_TRY(image, sliding.toChannelsFirst(input));
+  ANF_TRY(shape, pooledShape(image, sliding.rows, sliding.columns));
+  return sliding.fromChannelsFirst(shape);
+}
+
+template <unsigned NumAxes> static Expected<Shape> upsampledShape(ShapeCall &call, Dims input) {
+  ANF_TRY(shape, mergeShapes(input, Shape(NumAxes + 2, UnknownDim)));
+  ANF_TRY(scales, call.optionFact("scales"));
+  if (scales.type() == Type::none()) {
+    ANF_TRY(sizes, shapeOption(call, "output_size"));
+    ANF_TRY(checked, mergeShapes(sizes, Shape(NumAxes, UnknownDim)));
+    llvm::copy(checked, shape.begin() + 2);
+    return shape;
+  }
+  for (unsigned axis = 0; axis < NumAxes; ++axis) {
+    int64_t size = std::exchange(shape[axis + 2], UnknownDim);
+    if (size != UnknownDim && scales.value()) {
+      ANF_TRY(resized, resizedDim(call, size, axis, NumAxes));
+      shape[axis + 2] = std::max(resized.first, UnknownDim);
+    }
+  }
+  return shape;
+}
+
+//===--- The table ----------------------------------------------------------------------===//
+
 void addImageOps(Table &table) {
   constexpr int64_t never = OptionInfo::Never;
-  table.add("Conv2D", 2, conv2D, CannotFail)
+  table.add("Conv2D", 2, conv2D, inferShaped<conv2DShape>, CannotFail)
       .attribute("stride", 1, Encoding::Window)
       .attribute("dilation", 1, Encoding::Window)
       .attribute("pad_mode", "valid", Encoding::PadMode)
       .attribute("pad", 0, Encoding::Integers)
       .attribute("group", 1)
       .dataFormat(never);
-  for (auto [entry, since] : {std::pair(table.add("MaxPool", 1, maxPool, CannotFail), never),
-                              {table.add("AvgPool", 1, avgPool, CannotFail), 2}})
+  for (auto [entry, since] :
+       {std::pair(table.add("MaxPool", 1, maxPool, inferShaped<poolShape>, CannotFail), never),
+        {table.add("AvgPool", 1, avgPool, inferShaped<poolShape>, CannotFail), 2}})
     entry.option("kernel_size", 1, Encoding::Window, since)
         .option("strides", 1, Encoding::Window, since)
         .option("pad_mode", "valid", Encoding::PadMode, since)
         .dataFormat(since);
-  for (Table::Entry entry : {table.add("UpsampleNearest1D", 1, upsampleNearest<1>),
-                             table.add("UpsampleNearest2D", 1, upsampleNearest<2>),
-                             table.add("UpsampleNearest3D", 1, upsampleNearest<3>)})
+  for (Table::Entry entry :
+       {table.add("UpsampleNearest1D", 1, upsampleNearest<1>, inferShaped<upsampledShape<1>>),
+        table.add("UpsampleNearest2D", 1, upsampleNearest<2>, inferShaped<upsampledShape<2>>),
+        table.add("UpsampleNearest3D", 1, upsampleNearest<3>, inferShaped<upsampledShape<3>>)})
     entry.operand("output_size", Default::none(), Encoding::Integers)
         .operand("scales", Default::none());
 }

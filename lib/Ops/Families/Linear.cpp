@@ -174,15 +174,89 @@ static Result lstm(OpCall &call) {
                       tensorOfDoubles(dtype, stateShape, cell), scratch, scratch});
 }
 
+//===--- Shape rules --------------------------------------------------------------------===//
+
+template <bool TakesBatches> static Inferred inferMatMul(ShapeCall &call) {
+  ANF_TRY(dtype, commonType(call.facts().take_front(2)));
+  SmallVector<Shape, 2> shapes;
+  for (const Fact &factor : call.facts().take_front(2)) {
+    Dims shape = factor.type().shape();
+    shapes.push_back(TakesBatches || hasRank(shape) ? shapeOf(shape) : Shape(2, UnknownDim));
+  }
+  if (!TakesBatches && (shapes[0].size() > 2 || shapes[1].size() > 2))
+    return makeError("shapes " + shapeToString(shapes[0]) + " and " + shapeToString(shapes[1]) +
+                     " are not both matrices");
+  call.fallBackTo(anyShape(dtype));
+  ANF_TRY(transposeA, call.flag("transpose_a"));
+  ANF_TRY(transposeB, call.flag("transpose_b"));
+  ANF_TRY(shape, matMulShape(shapes[0], shapes[1], transposeA, transposeB));
+  return Fact::tensor(dtype, shape);
+}
+
+template <bool TransposesB> static Inferred inferMatMulAnyRank(ShapeCall &call) {
+  ANF_TRY(dtype, commonType(call.facts().take_front(2)));
+  Dims a = call.fact(0).type().shape(), b = call.fact(1).type().shape();
+  if (!hasRank(a) || !hasRank(b))
+    return anyShape(dtype);
+  auto asMatrix = [](Dims dims) { return dims.size() == 1 ? Shape{1, dims[0]} : shapeOf(dims); };
+  ANF_TRY(shape, matMulShape(asMatrix(a), asMatrix(b), false, TransposesB || b.size() == 1));
+  if (a.size() == 1)
+    shape.erase(shape.end() - 2);
+  if (b.size() == 1)
+    shape.pop_back();
+  return Fact::tensor(dtype, shape);
+}
+
+static Inferred inferDense(ShapeCall &call) {
+  ANF_TRY(bias, call.optionFact("bias"));
+  ANF_TRY(result, inferMatMulAnyRank<true>(call));
+  return bias.type() == Type::none() ? result : inferCombined(Sum, result, bias);
+}
+
+static Inferred inferBiasAdd(ShapeCall &call) {
+  ANF_TRY(dtype, commonType(call.facts().take_front(2)));
+  Shape shape = shapeOf(call.fact(0).type().shape());
+  Dims bias = call.fact(1).type().shape();
+  call.fallBackTo(Fact::tensor(dtype, shape));
+  ANF_TRY(axis, hasRank(shape) ? channelAxis(call, shape) : notKnown());
+  Expected<Shape> channels = mergeShapes(shape[axis], bias);
+  if (llvm::errorToBool(channels.takeError()))
+    return makeError("a bias of shape " + shapeToString(bias) + " does not fit an input of " +
+                     shapeToString(shape));
+  shape[axis] = channels->front();
+  return Fact::tensor(dtype, shape);
+}
+
+static Inferred inferLstm(ShapeCall &call) {
+  ANF_TRY(input, call.tensorType(0));
+  ANF_TRY(hidden, call.tensorType(1));
+  ANF_TRY(cell, call.tensorType(2));
+  ANF_TRY(size, call.integer("hidden_size"));
+  ANF_TRY(bidirectional, call.flag("bidirectional"));
+  ANF_TRY(projection, call.integer("proj_size"));
+  if (projection != 0 || size < 1 || size > INT32_MAX)
+    return notKnown();
+  ANF_TRY(shape, mergeShapes(input.shape(), Shape(3, UnknownDim)));
+  ANF_TRY(given, mergeShapes(hidden.shape(), cell.shape()));
+  ANF_TRY(state, mergeShapes(given, {UnknownDim, shape[1], size}));
+  DType dtype = input.dtype();
+  Fact scratch = Fact::tensor(dtype, {1, 1});
+  return Fact::tuple({Fact::tensor(dtype, {shape[0], state[1], bidirectional ? 2 * size : size}),
+                      Fact::tensor(dtype, state), Fact::tensor(dtype, state), scratch, scratch});
+}
+
+//===--- The table ----------------------------------------------------------------------===//
+
 void addLinearOps(Table &table) {
-  for (Table::Entry entry : {table.add("MatMul", 2, matMul<false>, CannotFail),
-                             table.add("BatchMatMul", 2, matMul<true>, CannotFail)})
+  for (Table::Entry entry :
+       {table.add("MatMul", 2, matMul<false>, inferMatMul<false>, CannotFail),
+        table.add("BatchMatMul", 2, matMul<true>, inferMatMul<true>, CannotFail)})
     entry.option("transpose_a", false).option("transpose_b", false);
-  table.add("MatMulExt", 2, matMulAnyRank, CannotFail);
-  table.add("BatchMatMulExt", 2, matMulAnyRank, CannotFail);
-  table.add("Dense", 2, dense, CannotFail).operand("bias", Default::none());
-  table.add("BiasAdd", 2, biasAdd, CannotFail).dataFormat();
-  table.add("LSTM", 4, lstm)
+  table.add("MatMulExt", 2, matMulAnyRank, inferMatMulAnyRank<false>, CannotFail);
+  table.add("BatchMatMulExt", 2, matMulAnyRank, inferMatMulAnyRank<false>, CannotFail);
+  table.add("Dense", 2, dense, inferDense, CannotFail).operand("bias", Default::none());
+  table.add("BiasAdd", 2, biasAdd, inferBiasAdd, CannotFail).dataFormat();
+  table.add("LSTM", 4, lstm, inferLstm)
       .attribute("hidden_size")
       .attribute("num_layers", 1)
       .attribute("has_bias", true)

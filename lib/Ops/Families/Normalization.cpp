@@ -119,23 +119,59 @@ static Result l2Normalize(OpCall &call) {
   return doubleResult(input.dtype(), input.shape(), values);
 }
 
+//===--- Shape rules --------------------------------------------------------------------===//
+
+static Inferred inferBatchNorm(ShapeCall &call) {
+  ANF_TRY(input, call.tensorType(0));
+  Shape channels = {UnknownDim};
+  if (hasRank(input.shape())) {
+    ANF_TRY(axis, channelAxis(call, input.shape()));
+    channels[0] = input.shape()[axis];
+  }
+  std::vector<Fact> results = {input};
+  for (unsigned index = 1; index < 5; ++index) {
+    ANF_TRY(statistic, call.tensorType(index));
+    // Outside training, older networks may pass empty statistics.
+    if (index < 3)
+      ANF_CHECK(mergeShapes(channels, statistic.shape()).moveInto(channels));
+    results.push_back(Fact::tensor(statistic.dtype(), channels));
+  }
+  return Fact::tuple(std::move(results));
+}
+
+static Inferred inferLayerNorm(ShapeCall &call) {
+  ANF_TRY(input, call.tensorType(0));
+  Fact moment = Fact::tensor(DType::F32, withUnknownDims(input.shape()));
+  call.fallBackTo(Fact::tuple({input, moment, moment}));
+  ANF_TRY(normAxis, axisIn(call, "begin_norm_axis", input.shape()));
+  ANF_TRY(paramsAxis, axisIn(call, "begin_params_axis", input.shape()));
+  for (unsigned index : {1, 2}) {
+    ANF_TRY(params, call.tensorType(index));
+    ANF_CHECK(mergeShapes(input.shape().drop_front(paramsAxis), params.shape()).takeError());
+  }
+  moment = Fact::tensor(DType::F32, groupsBefore(input.shape(), normAxis));
+  return Fact::tuple({input, moment, moment});
+}
+
+//===--- The table ----------------------------------------------------------------------===//
+
 void addNormalizationOps(Table &table) {
-  table.add("BatchNorm", 5, batchNorm, CannotFail)
+  table.add("BatchNorm", 5, batchNorm, inferBatchNorm, CannotFail)
       .writes({3, 4}, "is_training")
       .option("is_training", false)
       .option("epsilon", 1e-5)
       .option("momentum", 0.1)
       .dataFormat();
-  table.add("LayerNorm", 3, layerNorm, CannotFail)
+  table.add("LayerNorm", 3, layerNorm, inferLayerNorm, CannotFail)
       .option("begin_norm_axis", 1)
       .option("begin_params_axis", 1)
       .option("epsilon", 1e-7);
-  table.add("L2Normalize", 1, l2Normalize, CannotFail)
+  table.add("L2Normalize", 1, l2Normalize, inferSame, CannotFail)
       .attribute("axis", 0, Encoding::Integers)
       .attribute("epsilon", 1e-4);
 
   // No kernels, but whether they write depends on an option.
-  table.add("BatchNormExt", 5, nullptr)
+  table.add("BatchNormExt", 5, nullptr, nullptr)
       .writes({3, 4}, "training")
       .operand("training", false)
       .operand("momentum", 0.1)

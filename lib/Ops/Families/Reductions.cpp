@@ -1,4 +1,4 @@
-// Operators that run along axes: reductions, running totals, softmax and searches for extremes.
+// Operators that run along axes: reductions, running totals and softmax.
 #include "Common.h"
 
 #include <numeric>
@@ -179,147 +179,107 @@ static Result softmaxCrossEntropy(OpCall &call) {
                       tensorOfDoubles(logits.dtype(), logits.shape(), values)});
 }
 
-namespace {
-struct Extremes {
-  Tensor indices, values;
-};
-} // namespace
+//===--- Shape rules --------------------------------------------------------------------===//
 
-/// The `count` greatest or least elements along an axis, best first. Of equal elements, the
-/// earlier comes first, and a NaN comes last.
-static Expected<Extremes> findExtremes(const Tensor &input, unsigned axis, int64_t count,
-                                       bool greatest) {
-  Lanes lanes(input.shape(), axis);
-  if (count < 0 || count > lanes.length)
-    return makeError("cannot take " + Twine(count) + " of " + Twine(lanes.length) + " elements");
-  Doubles reals = isFloat(input.dtype()) ? readDoubles(input) : Doubles();
-  std::vector<Wide> integers = reals.empty() ? readWide(input) : std::vector<Wide>();
-  auto beats = [&](int64_t a, int64_t b) {
-    if (reals.empty())
-      return greatest ? integers[a] > integers[b] : integers[a] < integers[b];
-    return !std::isnan(reals[a]) && !(greatest ? reals[a] <= reals[b] : reals[a] >= reals[b]);
-  };
+static Expected<Shape> reductionShape(ShapeCall &call, Dims input) {
+  return reducedByOptions(call, input, "axis", "keep_dims");
+}
 
-  Shape shape = shapeOf(input.shape());
-  shape[axis] = count;
-  Lanes results(shape, axis);
-  Offsets sources(product(shape));
-  for (int64_t lane = 0; lane < lanes.count; ++lane) {
-    Offsets order = walk(lanes.length, lanes.stride, lanes.offset(lane, 0));
-    std::partial_sort(order.begin(), order.begin() + count, order.end(),
-                      [&](int64_t a, int64_t b) { return beats(a, b) || (a < b && !beats(b, a)); });
-    for (int64_t rank = 0; rank < count; ++rank)
-      sources[results.offset(lane, rank)] = order[rank];
+static Expected<Shape> reduceSumShape(ShapeCall &call, Dims input) {
+  ANF_TRY(skips, call.flag("skip_mode"));
+  if (skips) {
+    ANF_TRY(axes, call.sizes("axis"));
+    if (axes.empty())
+      return shapeOf(input);
   }
-  Tensor values = takeElements(input, shape, sources);
-  for (int64_t &source : sources)
-    source = source / lanes.stride % lanes.length;
-  return Extremes{tensorOfIntegers(DType::I64, shape, sources), values};
+  return reductionShape(call, input);
 }
 
-static Expected<Extremes> findExtreme(const Tensor &input, int64_t axis, bool keepDims,
-                                      bool greatest) {
-  ANF_TRY(shape, reducedShape(input.shape(), axis, keepDims));
-  Tensor ranked = input.shape().empty() ? input.reshaped(1) : input;
-  ANF_TRY(along, resolveAxis(axis, ranked.shape().size()));
-  ANF_TRY(found, findExtremes(ranked, along, 1, greatest));
-  return Extremes{found.indices.reshaped(shape), found.values.reshaped(shape)};
+static Inferred inferLogicalReduction(ShapeCall &call) {
+  return inferReductionTo(call, DType::Bool, "axis", "keep_dims");
 }
 
-template <bool IsMax> static Result argExtreme(OpCall &call) {
-  ANF_TRY(input, call.tensor(0));
-  ANF_TRY(axis, call.integer("axis"));
-  ANF_TRY(dtype, call.dtype("output_type", DType::I32));
-  ANF_TRY(found, findExtreme(input, axis, false, IsMax));
-  return Literal::tensor(castTensor(found.indices, dtype));
+template <bool Widens> static Inferred inferTypedReduction(ShapeCall &call) {
+  ANF_TRY(input, call.tensorType(0));
+  ANF_TRY(dtype,
+          call.dtype("dtype", Widens && !isFloat(input.dtype()) ? DType::I64 : input.dtype()));
+  return inferReductionTo(call, dtype, "dim", "keepdim");
 }
 
-template <bool IsMax> static Result argExtremeExt(OpCall &call) {
-  ANF_TRY(input, call.tensor(0));
-  ANF_TRY(dim, call.option("dim"));
-  ANF_TRY(keepDims, call.flag("keepdim"));
-  ANF_TRY(axis, dim.isNone() ? Expected<int64_t>(0) : call.integer("dim"));
-  ANF_TRY(found, dim.isNone() ? findExtreme(input.reshaped(input.numElements()), 0, false, IsMax)
-                              : findExtreme(input, axis, keepDims, IsMax));
-  return Literal::tensor(found.indices);
+static Expected<Shape> noDims(ShapeCall &, Dims) { return Shape(); }
+
+static Expected<Shape> biasShape(ShapeCall &call, Dims input) {
+  if (!hasRank(input))
+    return Shape{UnknownDim};
+  ANF_TRY(axis, channelAxis(call, input));
+  return Shape{input[axis]};
 }
 
-template <bool IsMax> static Result argExtremeWithValue(OpCall &call) {
-  ANF_TRY(input, call.tensor(0));
-  ANF_TRY(axis, call.integer("axis"));
-  ANF_TRY(keepDims, call.flag("keep_dims"));
-  ANF_TRY(found, findExtreme(input, axis, keepDims, IsMax));
-  return tupleResult({found.indices, found.values});
+static Inferred inferAlongAxis(ShapeCall &call) {
+  ANF_TRY(input, call.tensorType(0));
+  call.fallBackTo(input);
+  ANF_TRY(axes, hasRank(input.shape()) ? call.integers("axis") : notKnown());
+  ANF_CHECK(resolveAxes(axes, std::max<size_t>(input.shape().size(), 1)).takeError());
+  return input;
 }
 
-static Result topK(OpCall &call) {
-  ANF_TRY(input, call.tensor(0));
-  ANF_TRY(count, call.integer("k"));
-  ANF_TRY(axis, resolveAxis(-1, input.shape().size()));
-  ANF_TRY(found, findExtremes(input, axis, count, true));
-  return tupleResult({found.values, castTensor(found.indices, DType::I32)});
+static Inferred inferCrossEntropy(ShapeCall &call) {
+  ANF_TRY(logits, call.tensorType(0));
+  ANF_TRY(labels, call.tensorType(1));
+  ANF_TRY(both, mergeShapes(logits.shape(), labels.shape()));
+  ANF_TRY(shape, mergeShapes(both, {UnknownDim, UnknownDim}));
+  return Fact::tuple({Fact::tensor(logits.dtype(), shape[0]), Fact::tensor(logits.dtype(), shape)});
 }
 
-static Table::Entry addReduction(Table &table, const char *name, Kernel kernel, unsigned traits) {
-  return table.add(name, 1, kernel, traits)
+//===--- The table ----------------------------------------------------------------------===//
+
+static Table::Entry addReduction(Table &table, const char *name, Kernel kernel, ShapeRule rule,
+                                 unsigned traits) {
+  return table.add(name, 1, kernel, rule, traits)
       .operand("axis", Default::emptyTuple(), Encoding::Integers)
       .option("keep_dims", false);
 }
 
-static void addTypedReduction(Table &table, const char *name, Kernel kernel, Encoding axes) {
-  table.add(name, 1, kernel, CannotFailOnFloats)
+static void addTypedReduction(Table &table, const char *name, Kernel kernel, ShapeRule rule,
+                              Encoding axes) {
+  table.add(name, 1, kernel, rule, CannotFailOnFloats)
       .operand("dim", Default::none(), axes)
       .operand("keepdim", false)
       .operand("dtype", Default::none(), Encoding::DType);
 }
 
-static void addSearch(Table &table, const char *name, Kernel kernel) {
-  table.add(name, 1, kernel).option("axis", -1).option("output_type", DType::I32, Encoding::DType);
-}
-
 void addReductionOps(Table &table) {
-  addReduction(table, "ReduceSum", reduceSum, CannotFail).option("skip_mode", false);
-  addReduction(table, "ReduceMean", reduce<Mean>, CannotFailOnFloats);
-  addReduction(table, "ReduceProd", reduce<Multiplied>, CannotFail);
-  addReduction(table, "ReduceMax", reduce<Greatest>, 0);
-  addReduction(table, "ReduceMin", reduce<Least>, 0);
-  addReduction(table, "ReduceAll", reduce<All>, CannotFail);
-  addReduction(table, "ReduceAny", reduce<Any>, CannotFail);
-  addTypedReduction(table, "SumExt", reduceToType<Total>, Encoding::Integers);
-  addTypedReduction(table, "MeanExt", reduceToType<Mean>, Encoding::Integers);
-  addTypedReduction(table, "ProdExt", reduceToType<Multiplied>, Encoding::Plain);
-  table.add("Max", 1, reduceWhole<Greatest>);
-  table.add("Min", 1, reduceWhole<Least>);
-  table.add("BiasAddGrad", 1, biasAddGrad, CannotFail).dataFormat();
+  addReduction(table, "ReduceSum", reduceSum, inferShaped<reduceSumShape>, CannotFail)
+      .option("skip_mode", false);
+  addReduction(table, "ReduceMean", reduce<Mean>, inferShaped<reductionShape>, CannotFailOnFloats);
+  addReduction(table, "ReduceProd", reduce<Multiplied>, inferShaped<reductionShape>, CannotFail);
+  addReduction(table, "ReduceMax", reduce<Greatest>, inferShaped<reductionShape>, 0);
+  addReduction(table, "ReduceMin", reduce<Least>, inferShaped<reductionShape>, 0);
+  addReduction(table, "ReduceAll", reduce<All>, inferLogicalReduction, CannotFail);
+  addReduction(table, "ReduceAny", reduce<Any>, inferLogicalReduction, CannotFail);
+  addTypedReduction(table, "SumExt", reduceToType<Total>, inferTypedReduction<true>,
+                    Encoding::Integers);
+  addTypedReduction(table, "MeanExt", reduceToType<Mean>, inferTypedReduction<false>,
+                    Encoding::Integers);
+  addTypedReduction(table, "ProdExt", reduceToType<Multiplied>, inferTypedReduction<true>,
+                    Encoding::Plain);
+  table.add("Max", 1, reduceWhole<Greatest>, inferShaped<noDims>);
+  table.add("Min", 1, reduceWhole<Least>, inferShaped<noDims>);
+  table.add("BiasAddGrad", 1, biasAddGrad, inferShaped<biasShape>, CannotFail).dataFormat();
 
-  table.add("CumSum", 1, runningTotal<Total>, CannotFail)
+  table.add("CumSum", 1, runningTotal<Total>, inferAlongAxis, CannotFail)
       .operand("axis")
       .option("exclusive", false)
       .option("reverse", false);
-  table.add("CumProd", 1, runningTotal<Multiplied>, CannotFail)
+  table.add("CumProd", 1, runningTotal<Multiplied>, inferAlongAxis, CannotFail)
       .operand("axis")
       .option("exclusive", false)
       .option("reverse", false);
 
-  table.add("Softmax", 1, softmax<false>, CannotFail).option("axis", -1, Encoding::Integers);
-  table.add("LogSoftmax", 1, softmax<true>, CannotFail).option("axis", -1);
-  table.add("SoftmaxCrossEntropyWithLogits", 2, softmaxCrossEntropy, CannotFail);
-
-  addSearch(table, "Argmax", argExtreme<true>);
-  addSearch(table, "Argmin", argExtreme<false>);
-  table.add("ArgMaxExt", 1, argExtremeExt<true>)
-      .operand("dim", Default::none())
-      .operand("keepdim", false);
-  table.add("ArgMinExt", 1, argExtremeExt<false>)
-      .operand("dim", Default::none())
-      .operand("keepdim", false);
-  table.add("ArgMaxWithValue", 1, argExtremeWithValue<true>)
-      .option("axis", 0)
-      .option("keep_dims", false);
-  table.add("ArgMinWithValue", 1, argExtremeWithValue<false>)
-      .option("axis", 0)
-      .option("keep_dims", false);
-  table.add("TopK", 1, topK).operand("k").attribute("sorted", true);
+  table.add("Softmax", 1, softmax<false>, inferAlongAxis, CannotFail)
+      .option("axis", -1, Encoding::Integers);
+  table.add("LogSoftmax", 1, softmax<true>, inferAlongAxis, CannotFail).option("axis", -1);
+  table.add("SoftmaxCrossEntropyWithLogits", 2, softmaxCrossEntropy, inferCrossEntropy, CannotFail);
 }
 
 } // namespace anf::ops

@@ -1,4 +1,4 @@
-// Operators that keep every element and change the arrangement: reshaping, joining and splitting.
+// Operators that keep every element and change the arrangement, and those that pad.
 #include "../OptionForms.h"
 #include "Common.h"
 
@@ -96,99 +96,6 @@ static Result reverse(OpCall &call) {
   return Literal::tensor(takeElements(input, input.shape(), spanOffsets(input.shape(), spans)));
 }
 
-static Result join(const OpCall &call, ArrayRef<Tensor> parts, int64_t axis) {
-  std::vector<Shape> shapes;
-  for (const Tensor &part : parts)
-    shapes.push_back(shapeOf(part.shape()));
-  ANF_TRY(shape, concatenatedShape(shapes, axis));
-  ANF_TRY(count, call.checkedCount(shape));
-  ANF_TRY(along, resolveAxis(axis, shape.size()));
-  int64_t numBlocks = count == 0 ? 0 : product(Dims(shape).take_front(along));
-  std::string bytes;
-  for (int64_t block = 0; block < numBlocks; ++block) {
-    for (const Tensor &part : parts) {
-      size_t size = part.bytes().size() / numBlocks;
-      bytes += part.bytes().substr(block * size, size);
-    }
-  }
-  return Literal::tensor(Tensor::fromBytes(parts[0].dtype(), shape, std::move(bytes)));
-}
-
-static Result concat(OpCall &call) {
-  ANF_TRY(values, sequenceOperand(call, 0));
-  ANF_TRY(parts, promoteAll(call, values));
-  ANF_TRY(axis, call.integer("axis"));
-  return join(call, parts, axis);
-}
-
-static Result stack(OpCall &call) {
-  ANF_TRY(values, sequenceOperand(call, 0));
-  ANF_TRY(parts, promoteAll(call, values));
-  ANF_TRY(axis, call.integer("axis"));
-  for (const Tensor &part : parts)
-    ANF_CHECK(mergeShapes(parts[0].shape(), part.shape()).takeError());
-  for (Tensor &part : parts) {
-    ANF_TRY(shape, insertDim(part.shape(), axis, 1));
-    part = part.reshaped(shape);
-  }
-  return join(call, parts, axis);
-}
-
-static std::vector<Tensor> cut(const Tensor &input, unsigned axis, Dims sizes) {
-  std::vector<Tensor> parts;
-  int64_t start = 0;
-  for (int64_t size : sizes)
-    parts.push_back(sliceTensor(input, axis, {std::exchange(start, start + size), size, 1}));
-  return parts;
-}
-
-static Result split(OpCall &call) {
-  ANF_TRY(input, call.tensor(0));
-  ANF_TRY(axis, axisOption(call, "axis", input.shape().size()));
-  ANF_TRY(count, call.integer("output_num"));
-  int64_t size = input.shape()[axis];
-  if (count < 1 || size % count != 0)
-    return makeError("cannot split " + Twine(size) + " into " + Twine(count) + " equal parts");
-  ANF_CHECK(checkLength(call, count));
-  return tupleResult(cut(input, axis, Shape(count, size / count)));
-}
-
-static Result splitBySize(OpCall &call) {
-  ANF_TRY(input, call.tensor(0));
-  ANF_TRY(axis, axisOption(call, "axis", input.shape().size()));
-  ANF_TRY(each, call.integer("split_size"));
-  if (each < 1)
-    return makeError("'split_size' must be positive");
-  int64_t size = input.shape()[axis];
-  ANF_CHECK(checkLength(call, size / each));
-  Shape sizes(size / each, each);
-  if (size % each != 0 || size == 0)
-    sizes.push_back(size % each);
-  return tupleResult(cut(input, axis, sizes));
-}
-
-static Result splitBySizes(OpCall &call) {
-  ANF_TRY(input, call.tensor(0));
-  ANF_TRY(axis, axisOption(call, "axis", input.shape().size()));
-  ANF_TRY(sizes, call.integers("split_size"));
-  if (llvm::any_of(sizes, [](int64_t size) { return size < 0; }) ||
-      std::accumulate(sizes.begin(), sizes.end(), Wide(0)) != input.shape()[axis])
-    return makeError("the sizes do not add up to " + Twine(input.shape()[axis]));
-  ANF_CHECK(checkLength(call, static_cast<int64_t>(sizes.size())));
-  return tupleResult(cut(input, axis, sizes));
-}
-
-static Result unstack(OpCall &call) {
-  ANF_TRY(input, call.tensor(0));
-  ANF_TRY(axis, axisOption(call, "axis", input.shape().size()));
-  ANF_TRY(shape, reducedShape(input.shape(), static_cast<int64_t>(axis), false));
-  ANF_CHECK(checkLength(call, input.shape()[axis]));
-  std::vector<Tensor> parts = cut(input, axis, Shape(input.shape()[axis], 1));
-  for (Tensor &part : parts)
-    part = part.reshaped(shape);
-  return tupleResult(parts);
-}
-
 static Result padWith(const OpCall &call, const Tensor &input, Dims padding, const Literal &value) {
   ANF_TRY(shape, paddedShape(input.shape(), padding));
   ANF_TRY(padded, filledTensor(call, input.dtype(), shape, value));
@@ -208,8 +115,7 @@ static Result padWith(const OpCall &call, const Tensor &input, Dims padding, con
   return Literal::tensor(putElements(padded, spanOffsets(shape, to), kept));
 }
 
-static Result pad(OpCall &call) {
-  ANF_TRY(input, call.tensor(0));
+static Expected<Shape> readPaddingPairs(const OpCall &call) {
   ANF_TRY(pairs, call.option("paddings"));
   Shape padding;
   for (const Literal &pair : pairs.elements()) {
@@ -218,51 +124,156 @@ static Result pad(OpCall &call) {
       return makeError("'paddings' must hold pairs of integers");
     llvm::append_range(padding, *amounts);
   }
+  return padding;
+}
+
+static Result pad(OpCall &call) {
+  ANF_TRY(input, call.tensor(0));
+  ANF_TRY(padding, readPaddingPairs(call));
   return padWith(call, input, padding, Literal::integer(0));
 }
 
 /// The pairs of amounts start from the last dimension.
+static Expected<Shape> readPaddingFromLast(const OpCall &call, size_t rank) {
+  ANF_TRY(amounts, call.integers("paddings"));
+  Shape padding(2 * rank, 0);
+  if (amounts.size() % 2 != 0 || amounts.size() > padding.size())
+    return makeError("'paddings' must hold at most one pair for each dimension");
+  for (size_t index = 0; index < amounts.size(); ++index)
+    padding[(padding.size() - 1 - index) ^ 1] = amounts[index];
+  return padding;
+}
+
 static Result padFromLast(OpCall &call) {
   ANF_TRY(input, call.tensor(0));
-  ANF_TRY(amounts, call.integers("paddings"));
   ANF_TRY(value, call.option("value"));
   ANF_TRY(mode, call.option("mode"));
   ANF_TRY(isPaired, call.flag("paddings_contiguous"));
   if (mode.asString() != "constant" || !isPaired)
     return makeError("only the mode 'constant', with contiguous paddings, is supported");
-  Shape padding(2 * input.shape().size(), 0);
-  if (amounts.size() % 2 != 0 || amounts.size() > padding.size())
-    return makeError("'paddings' must hold at most one pair for each dimension");
-  for (size_t index = 0; index < amounts.size(); ++index)
-    padding[(padding.size() - 1 - index) ^ 1] = amounts[index];
+  ANF_TRY(padding, readPaddingFromLast(call, input.shape().size()));
   return padWith(call, input, padding, value.isNone() ? Literal::integer(0) : value);
 }
+
+//===--- Shape rules --------------------------------------------------------------------===//
+
+/// Gives -1 for an entry that is unknown, as well as for one that is -1.
+static Shape withGaps(const ShapeCall::Sizes &sizes) {
+  Shape shape;
+  for (std::optional<int64_t> size : sizes)
+    shape.push_back(size.value_or(-1));
+  return shape;
+}
+
+static Expected<Shape> reshapeShape(ShapeCall &call, Dims input) {
+  ANF_TRY(sizes, call.sizes("shape"));
+  Shape target = withGaps(sizes);
+  // One unknown dimension can only be what is left, unless the tensor is empty.
+  if (!llvm::is_contained(sizes, std::nullopt) ||
+      (llvm::count(target, -1) == 1 && !llvm::is_contained(target, 0)))
+    return reshapedShape(input, target);
+  for (int64_t &dim : target)
+    dim = std::max(dim, UnknownDim);
+  return target;
+}
+
+static Expected<Shape> flattenShape(ShapeCall &, Dims input) {
+  if (!hasRank(input))
+    return Shape(2, UnknownDim);
+  Shape shape = shapeOf(input);
+  shape.push_back(1);
+  return flattenedShape(shape, 1, -1);
+}
+
+static Expected<Shape> flattenRangeShape(ShapeCall &call, Dims input) {
+  ANF_TRY(first, call.integer("start_dim"));
+  ANF_TRY(last, call.integer("end_dim"));
+  return flattenedShape(input, first, last);
+}
+
+static Expected<Shape> squeezeShape(ShapeCall &call, Dims input) {
+  ANF_TRY(axes, call.integers("axis"));
+  return squeezedShape(input, axes);
+}
+
+static Expected<Shape> expandDimsShape(ShapeCall &call, Dims input) {
+  ANF_TRY(axis, call.integer("axis"));
+  return insertDim(input, axis, 1);
+}
+
+static Expected<Shape> transposeShape(ShapeCall &call, Dims input) {
+  ANF_TRY(axes, call.sizes("perm"));
+  if (llvm::is_contained(axes, std::nullopt))
+    return Shape(axes.size(), UnknownDim);
+  return transposedShape(input, withGaps(axes));
+}
+
+static Expected<Shape> swapAxesShape(ShapeCall &call, Dims input) {
+  ANF_TRY(first, axisIn(call, "dim0", input));
+  ANF_TRY(second, axisIn(call, "dim1", input));
+  Shape shape = shapeOf(input);
+  std::swap(shape[first], shape[second]);
+  return shape;
+}
+
+static Expected<Shape> broadcastShape(ShapeCall &call, Dims input) {
+  ANF_TRY(sizes, call.sizes("shape"));
+  if (!llvm::is_contained(sizes, std::nullopt))
+    return broadcastToShape(input, withGaps(sizes));
+  Shape shape = withGaps(sizes);
+  if (llvm::any_of(shape, [](int64_t dim) { return dim < -1; }) || !hasRank(input))
+    return Shape(shape.size(), UnknownDim);
+  return broadcastShapes(input, shape);
+}
+
+static Expected<Shape> tileShape(ShapeCall &call, Dims input) {
+  ANF_TRY(multiples, shapeOption(call, "multiples"));
+  Shape known = multiples;
+  std::replace(known.begin(), known.end(), UnknownDim, int64_t(1));
+  ANF_TRY(shape, tiledShape(input, known));
+  for (auto [dim, count] : llvm::zip(llvm::reverse(shape), llvm::reverse(multiples)))
+    if (count == UnknownDim && hasRank(input))
+      dim = UnknownDim;
+  return shape;
+}
+
+static Expected<Shape> padShape(ShapeCall &call, Dims input) {
+  ANF_TRY(padding, readPaddingPairs(call));
+  return paddedShape(input, padding);
+}
+
+static Expected<Shape> padFromLastShape(ShapeCall &call, Dims input) {
+  ANF_TRY(amounts, call.optionFact("paddings"));
+  ANF_TRY(isPaired, call.flag("paddings_contiguous"));
+  if (!hasRank(input) || !amounts.value() || !isPaired)
+    return withUnknownDims(input);
+  ANF_TRY(padding, readPaddingFromLast(call, input.size()));
+  return paddedShape(input, padding);
+}
+
+//===--- The table ----------------------------------------------------------------------===//
 
 void addReshapingOps(Table &table) {
   constexpr unsigned view = MayAlias | CannotFail;
   constexpr Encoding integers = Encoding::Integers;
-  table.add("Reshape", 1, reshape, view).operand("shape", {}, integers);
-  table.add("Flatten", 1, flatten, view);
-  table.add("FlattenExt", 1, flattenRange, view).operand("start_dim", 0).operand("end_dim", -1);
-  table.add("Squeeze", 1, squeeze, view).option("axis", Default::emptyTuple(), integers, 3);
-  table.add("ExpandDims", 1, expandDims, view).operand("axis");
-  table.add("Transpose", 1, transpose, view).operand("perm", {}, integers);
-  table.add("BroadcastTo", 1, broadcastTo, view).option("shape", {}, integers);
-  table.add("Tile", 1, tile, CannotFail).operand("multiples", {}, integers);
-  table.add("ReverseV2", 1, reverse, CannotFail).option("axis", {}, integers);
+  table.add("Reshape", 1, reshape, inferMoved<reshapeShape>, view).operand("shape", {}, integers);
+  table.add("Flatten", 1, flatten, inferMoved<flattenShape>, view);
+  table.add("FlattenExt", 1, flattenRange, inferMoved<flattenRangeShape>, view)
+      .operand("start_dim", 0)
+      .operand("end_dim", -1);
+  table.add("Squeeze", 1, squeeze, inferMoved<squeezeShape>, view)
+      .option("axis", Default::emptyTuple(), integers, 3);
+  table.add("ExpandDims", 1, expandDims, inferMoved<expandDimsShape>, view).operand("axis");
+  table.add("Transpose", 1, transpose, inferMoved<transposeShape>, view)
+      .operand("perm", {}, integers);
+  table.add("BroadcastTo", 1, broadcastTo, inferMoved<broadcastShape>, view)
+      .option("shape", {}, integers);
+  table.add("Tile", 1, tile, inferMoved<tileShape>, CannotFail).operand("multiples", {}, integers);
+  table.add("ReverseV2", 1, reverse, inferCopied<inferSame>, CannotFail)
+      .option("axis", {}, integers);
 
-  table.add("Concat", 1, concat, CannotFail).option("axis", 0);
-  table.add("Stack", 1, stack, CannotFail).alsoSpelled("Pack").attribute("axis", 0);
-  table.add("StackExt", 1, stack, CannotFail).operand("axis", 0);
-  table.add("Split", 1, split, view).option("axis", 0).option("output_num", 1);
-  table.add("SplitTensor", 1, splitBySize, view).operand("split_size").operand("axis", 0);
-  table.add("SplitWithSize", 1, splitBySizes, view)
-      .operand("split_size", {}, integers)
-      .operand("axis", 0);
-  table.add("Unstack", 1, unstack, view).alsoSpelled("Unpack").attribute("axis", 0);
-
-  table.add("Pad", 1, pad, CannotFail).attribute("paddings");
-  table.add("PadV3", 1, padFromLast, CannotFail)
+  table.add("Pad", 1, pad, inferMoved<padShape>, CannotFail).attribute("paddings");
+  table.add("PadV3", 1, padFromLast, inferMoved<padFromLastShape>, CannotFail)
       .operand("paddings")
       .operand("value", Default::none())
       .attribute("mode", "constant")
@@ -270,13 +281,17 @@ void addReshapingOps(Table &table) {
 
   // These take a token and give a reference, through which their source may be written.
   constexpr Effects memory = Effects::Reads | Effects::Writes;
-  table.add("TransposeView", 1, transpose, MayAlias).effects(memory).operand("perm", {}, integers);
-  table.add("TransposeExtView", 1, swapAxes, MayAlias)
+  table.add("TransposeView", 1, transpose, inferMoved<transposeShape>, MayAlias)
+      .effects(memory)
+      .operand("perm", {}, integers);
+  table.add("TransposeExtView", 1, swapAxes, inferMoved<swapAxesShape>, MayAlias)
       .effects(memory)
       .operand("dim0")
       .operand("dim1");
-  table.add("ExpandDimsView", 1, expandDims, MayAlias).effects(memory).operand("axis");
-  table.add("BroadcastToView", 1, broadcastTo, MayAlias)
+  table.add("ExpandDimsView", 1, expandDims, inferMoved<expandDimsShape>, MayAlias)
+      .effects(memory)
+      .operand("axis");
+  table.add("BroadcastToView", 1, broadcastTo, inferMoved<broadcastShape>, MayAlias)
       .effects(memory)
       .operand("shape", {}, integers);
 }

@@ -1,5 +1,4 @@
-// Operators on Python's numbers and sequences, and conversions between those and tensors.
-#include "../OptionForms.h"
+// Operators on Python's numbers, and conversions between those and tensors.
 #include "Common.h"
 
 namespace anf::ops {
@@ -77,11 +76,6 @@ static Result sequenceToTensor(OpCall &call) {
       Tensor::fromBytes(dtype, static_cast<int64_t>(elements.size()), std::move(bytes)));
 }
 
-static Literal sequenceLike(const Literal &model, std::vector<Literal> elements) {
-  return model.kind() == Literal::Kind::List ? Literal::list(std::move(elements))
-                                             : Literal::tuple(std::move(elements));
-}
-
 template <Literal (*Make)(std::vector<Literal>)> static Result tensorToSequence(OpCall &call) {
   ANF_TRY(input, call.tensor(0));
   if (input.shape().size() > 1)
@@ -134,101 +128,175 @@ template <const BinaryRule &Rule> static Result foldSequence(OpCall &call) {
   return result;
 }
 
-static Result joinSequences(OpCall &call) {
-  ANF_TRY(first, sequenceOperand(call, 0));
-  ANF_TRY(second, sequenceOperand(call, 1));
-  ANF_CHECK(checkLength(call, static_cast<int64_t>(first.size() + second.size())));
-  std::vector<Literal> elements = first.vec();
-  llvm::append_range(elements, second);
-  return sequenceLike(call.operand(0), std::move(elements));
+//===--- Shape rules --------------------------------------------------------------------===//
+
+/// The type of an element, as `scalarAt` gives it.
+static Fact scalarFor(DType dtype) {
+  return Type::scalar(isFloat(dtype) && dtype != DType::F64 ? DType::F32 : dtype);
 }
 
-static Result repeatSequence(OpCall &call) {
-  ANF_TRY(items, sequenceOperand(call, 0));
-  ANF_TRY(times, call.integer("times"));
-  times = items.empty() ? 0 : std::max<int64_t>(times, 0);
-  ANF_CHECK(checkLength(call, static_cast<int64_t>(items.size()), times));
-  std::vector<Literal> elements;
-  for (int64_t copy = 0; copy < times; ++copy)
-    llvm::append_range(elements, items);
-  return sequenceLike(call.operand(0), std::move(elements));
+static Inferred inferScalarsCombined(const BinaryRule &rule, const Fact &a, const Fact &b) {
+  if (rule.flags & BinaryRule::GivesBool)
+    return Type::scalar(DType::Bool);
+  ANF_TRY(left, ShapeCall::tensorTypeOf(a));
+  ANF_TRY(right, ShapeCall::tensorTypeOf(b));
+  if (left.dtype() == DType::Bool && right.dtype() == DType::Bool)
+    left = Type::tensor(DType::I32, {});
+  ANF_TRY(result, inferCombined(rule, left, right));
+  return scalarFor(result.type().dtype());
 }
 
-static Result sliceSequence(OpCall &call) {
-  ANF_TRY(items, sequenceOperand(call, 0));
-  ANF_TRY(start, call.integer("start"));
-  ANF_TRY(stop, call.integer("stop"));
-  ANF_TRY(step, call.integer("step"));
-  if (step == 0)
-    return makeError("the step is zero");
-  Span span = sliceSpan(static_cast<int64_t>(items.size()), start, stop, step);
-  std::vector<Literal> elements;
-  for (int64_t index = 0; index < span.count; ++index)
-    elements.push_back(items[span.start + index * span.step]);
-  return sequenceLike(call.operand(0), std::move(elements));
+template <const BinaryRule &Rule> static Inferred inferScalar(ShapeCall &call) {
+  return inferScalarsCombined(Rule, call.fact(0), call.fact(1));
 }
 
-static Result setItem(OpCall &call) {
-  ANF_TRY(items, sequenceOperand(call, 0));
-  std::optional<Shape> given = integersIn(call.operand(1));
-  if (!given || given->size() != 1)
-    return makeError("the index must be an integer");
-  ANF_TRY(index, resolveIndex(given->front(), static_cast<int64_t>(items.size())));
-  std::vector<Literal> elements = items.vec();
-  elements[index] = call.operand(2);
-  return sequenceLike(call.operand(0), std::move(elements));
+static Inferred inferScaledScalar(ShapeCall &call) {
+  return inferScalarsCombined(Product, call.fact(0), Type::scalar(DType::I32));
 }
+
+static Inferred inferTruth(ShapeCall &) { return Type::scalar(DType::Bool); }
+static Inferred inferTensorToScalar(ShapeCall &call) {
+  ANF_TRY(input, call.tensorType(0));
+  return scalarFor(input.dtype());
+}
+
+static Inferred inferScalarToTensor(ShapeCall &call) {
+  ANF_TRY(input, call.tensorType(0));
+  ANF_TRY(dtype, call.dtype("dtype", input.dtype()));
+  return Fact::tensor(dtype, {});
+}
+
+static Inferred inferScalarCast(ShapeCall &call) {
+  ANF_TRY(converted, inferScalarToTensor(call));
+  return scalarFor(converted.type().dtype());
+}
+
+static Inferred inferSequenceToTensor(ShapeCall &call) {
+  bool isDynamic = call.fact(0).type().hasDynamicLength();
+  Fact item = isDynamic ? call.fact(0).item() : Fact();
+  ANF_TRY(elements, isDynamic ? ArrayRef<Fact>(item) : elementFacts(call, 0));
+  ANF_TRY(common, commonType(elements));
+  ANF_TRY(dtype, call.dtype("dtype", elements.empty() ? DType::I64 : common));
+  return Fact::tensor(dtype, isDynamic ? UnknownDim : std::ssize(elements));
+}
+
+template <Type::Kind Kind> static Inferred inferTensorToSequence(ShapeCall &call) {
+  ANF_TRY(input, call.tensorType(0));
+  if (!call.fact(0).elements().empty())
+    return Fact::sequence(Kind, call.fact(0).elements().vec());
+  std::optional<int64_t> length = countElements(input.shape());
+  if (!length || *length > LongestInferredSequence)
+    return Fact::dynamicSequence(Kind, scalarFor(input.dtype()));
+  return Fact::sequence(Kind, std::vector<Fact>(*length, scalarFor(input.dtype())));
+}
+
+static Fact sizeFact(int64_t size) {
+  return size < 0 ? Type::scalar(DType::I64) : Fact::of(Literal::integer(size));
+}
+
+static Inferred inferShape(ShapeCall &call) {
+  call.fallBackTo(Fact::dynamicSequence(Type::Kind::Tuple, sizeFact(UnknownDim)));
+  ANF_TRY(input, call.rankedType(0));
+  std::vector<Fact> dims;
+  for (int64_t dim : input.shape())
+    dims.push_back(sizeFact(dim));
+  return Fact::tuple(std::move(dims));
+}
+
+static Inferred inferTensorShape(ShapeCall &call) {
+  Inferred dims = inferShape(call);
+  call.fallBackTo(Fact::tensor(DType::I64, UnknownDim));
+  if (!dims)
+    return dims;
+  return Fact::vector(DType::I64, dims->elements().vec());
+}
+
+static Inferred inferRank(ShapeCall &call) {
+  call.fallBackTo(sizeFact(UnknownDim));
+  ANF_TRY(input, call.rankedType(0));
+  return sizeFact(std::ssize(input.shape()));
+}
+
+static Inferred inferSize(ShapeCall &call) {
+  call.fallBackTo(sizeFact(UnknownDim));
+  ANF_TRY(input, call.rankedType(0));
+  return sizeFact(countElements(input.shape()).value_or(UnknownDim));
+}
+
+static Inferred inferLength(ShapeCall &call) {
+  return sizeFact(call.fact(0).hasLength() ? std::ssize(call.fact(0).elements()) : UnknownDim);
+}
+
+template <const BinaryRule &Rule> static Inferred inferFolded(ShapeCall &call) {
+  if (call.fact(0).type().dynamicItem() == Type::scalar(DType::I64))
+    return sizeFact(UnknownDim);
+  ANF_TRY(elements, elementFacts(call, 0));
+  Inferred result = elements.empty() ? sizeFact(UnknownDim) : elements[0];
+  for (size_t index = 1; index < elements.size() && result; ++index)
+    result = inferScalarsCombined(Rule, *result, elements[index]);
+  return result;
+}
+
+//===--- The table ----------------------------------------------------------------------===//
 
 static void addScalarArithmetic(Table &table) {
-  table.add("ScalarAdd", 2, scalar<Sum>, Commutative).alsoSpelled("scalar_add");
-  table.add("ScalarSub", 2, scalar<Difference>).alsoSpelled("scalar_sub");
-  table.add("ScalarMul", 2, scalar<Product>, Commutative).alsoSpelled("scalar_mul");
-  table.add("ScalarDiv", 2, scalar<Quotient>).alsoSpelled("scalar_div");
-  table.add("ScalarFloorDiv", 2, scalar<FlooredQuotient>).alsoSpelled("scalar_floordiv");
-  table.add("ScalarMod", 2, scalar<FlooredRemainder>).alsoSpelled("scalar_mod");
-  table.add("ScalarPow", 2, scalar<Power>).alsoSpelled("scalar_pow");
-  table.add("ScalarMax", 2, scalar<Larger>, CannotFail);
-  table.add("ScalarMin", 2, scalar<Smaller>, CannotFail);
-  table.add("ScalarUadd", 1, scaleScalar<1>, CannotFail).alsoSpelled("scalar_uadd");
-  table.add("ScalarUsub", 1, scaleScalar<-1>).alsoSpelled("scalar_usub");
-  table.add("ScalarEq", 2, scalar<IsEqual>, CannotFail | Commutative).alsoSpelled("scalar_eq");
-  table.add("ScalarLt", 2, scalar<IsLess>, CannotFail).alsoSpelled("scalar_lt");
-  table.add("ScalarLe", 2, scalar<IsLessOrEqual>, CannotFail).alsoSpelled("scalar_le");
-  table.add("ScalarGt", 2, scalar<IsGreater>, CannotFail).alsoSpelled("scalar_gt");
-  table.add("ScalarGe", 2, scalar<IsGreaterOrEqual>, CannotFail).alsoSpelled("scalar_ge");
-  table.add("ScalarBool", 1, truth<false>, CannotFail);
-  table.add("BoolNot", 1, truth<true>, CannotFail).alsoSpelled("bool_not");
-  table.add("bool_and", 2, scalar<Both>, CannotFail | Commutative);
-  table.add("bool_or", 2, scalar<Either>, CannotFail | Commutative);
+  table.add("ScalarAdd", 2, scalar<Sum>, inferScalar<Sum>, Commutative).alsoSpelled("scalar_add");
+  table.add("ScalarSub", 2, scalar<Difference>, inferScalar<Difference>).alsoSpelled("scalar_sub");
+  table.add("ScalarMul", 2, scalar<Product>, inferScalar<Product>, Commutative)
+      .alsoSpelled("scalar_mul");
+  table.add("ScalarDiv", 2, scalar<Quotient>, inferScalar<Quotient>).alsoSpelled("scalar_div");
+  table.add("ScalarFloorDiv", 2, scalar<FlooredQuotient>, inferScalar<FlooredQuotient>)
+      .alsoSpelled("scalar_floordiv");
+  table.add("ScalarMod", 2, scalar<FlooredRemainder>, inferScalar<FlooredRemainder>)
+      .alsoSpelled("scalar_mod");
+  table.add("ScalarPow", 2, scalar<Power>, inferScalar<Power>).alsoSpelled("scalar_pow");
+  table.add("ScalarMax", 2, scalar<Larger>, inferScalar<Larger>, CannotFail);
+  table.add("ScalarMin", 2, scalar<Smaller>, inferScalar<Smaller>, CannotFail);
+  table.add("ScalarUadd", 1, scaleScalar<1>, inferScaledScalar, CannotFail)
+      .alsoSpelled("scalar_uadd");
+  table.add("ScalarUsub", 1, scaleScalar<-1>, inferScaledScalar).alsoSpelled("scalar_usub");
+  table.add("ScalarEq", 2, scalar<IsEqual>, inferScalar<IsEqual>, CannotFail | Commutative)
+      .alsoSpelled("scalar_eq");
+  table.add("ScalarLt", 2, scalar<IsLess>, inferScalar<IsLess>, CannotFail)
+      .alsoSpelled("scalar_lt");
+  table.add("ScalarLe", 2, scalar<IsLessOrEqual>, inferScalar<IsLessOrEqual>, CannotFail)
+      .alsoSpelled("scalar_le");
+  table.add("ScalarGt", 2, scalar<IsGreater>, inferScalar<IsGreater>, CannotFail)
+      .alsoSpelled("scalar_gt");
+  table.add("ScalarGe", 2, scalar<IsGreaterOrEqual>, inferScalar<IsGreaterOrEqual>, CannotFail)
+      .alsoSpelled("scalar_ge");
+  table.add("ScalarBool", 1, truth<false>, inferTruth, CannotFail);
+  table.add("BoolNot", 1, truth<true>, inferTruth, CannotFail).alsoSpelled("bool_not");
+  table.add("bool_and", 2, scalar<Both>, inferScalar<Both>, CannotFail | Commutative);
+  table.add("bool_or", 2, scalar<Either>, inferScalar<Either>, CannotFail | Commutative);
 }
 
 void addScalarOps(Table &table) {
   addScalarArithmetic(table);
-  table.add("ScalarCast", 1, scalarCast, CannotFail).operand("dtype", {}, Encoding::DType);
-  table.add("ScalarToTensor", 1, scalarToTensor, CannotFail)
+  table.add("ScalarCast", 1, scalarCast, inferScalarCast, CannotFail)
+      .operand("dtype", {}, Encoding::DType);
+  table.add("ScalarToTensor", 1, scalarToTensor, inferScalarToTensor, CannotFail)
       .operand("dtype", DType::F32, Encoding::DType);
-  table.add("TensorToScalar", 1, tensorToScalar, CannotFail);
-  table.add("TupleToTensor", 1, sequenceToTensor, CannotFail)
+  table.add("TensorToScalar", 1, tensorToScalar, inferTensorToScalar, CannotFail);
+  table.add("TupleToTensor", 1, sequenceToTensor, inferCopied<inferSequenceToTensor>, CannotFail)
       .operand("dtype", Default::none(), Encoding::DType);
-  table.add("ListToTensor", 1, sequenceToTensor, CannotFail)
+  table.add("ListToTensor", 1, sequenceToTensor, inferCopied<inferSequenceToTensor>, CannotFail)
       .operand("dtype", Default::none(), Encoding::DType);
-  table.add("TensorToTuple", 1, tensorToSequence<Literal::tuple>, CannotFail);
-  table.add("TensorToList", 1, tensorToSequence<Literal::list>, CannotFail);
+  table.add("TensorToTuple", 1, tensorToSequence<Literal::tuple>,
+            inferTensorToSequence<Type::Kind::Tuple>, CannotFail);
+  table.add("TensorToList", 1, tensorToSequence<Literal::list>,
+            inferTensorToSequence<Type::Kind::List>, CannotFail);
 
-  table.add("Shape", 1, shape, CannotFail);
-  table.add("TensorShape", 1, tensorShape, CannotFail).alsoSpelled("DynamicShape");
-  table.add("Rank", 1, rank, CannotFail);
-  table.add("Size", 1, size, CannotFail);
+  table.add("Shape", 1, shape, inferShape, CannotFail);
+  table.add("TensorShape", 1, tensorShape, inferTensorShape, CannotFail)
+      .alsoSpelled("DynamicShape");
+  table.add("Rank", 1, rank, inferRank, CannotFail);
+  table.add("Size", 1, size, inferSize, CannotFail);
 
-  table.add("sequence_len", 1, length, CannotFail);
-  table.add("shape_mul", 1, foldSequence<Product>);
-  table.add("SequenceMax", 1, foldSequence<Larger>);
-  table.add("SequenceMin", 1, foldSequence<Smaller>);
-  table.add("SequenceAdd", 2, joinSequences, CannotFail);
-  table.add("SequenceMul", 1, repeatSequence).operand("times");
-  table.add("SequenceSlice", 1, sliceSequence).operand("start").operand("stop").operand("step");
-  table.add("tuple_setitem", 3, setItem);
-  table.add("list_setitem", 3, setItem);
+  table.add("sequence_len", 1, length, inferLength, CannotFail);
+  table.add("shape_mul", 1, foldSequence<Product>, inferFolded<Product>);
+  table.add("SequenceMax", 1, foldSequence<Larger>, inferFolded<Larger>);
+  table.add("SequenceMin", 1, foldSequence<Smaller>, inferFolded<Smaller>);
 }
 
 } // namespace anf::ops

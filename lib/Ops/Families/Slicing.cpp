@@ -1,24 +1,25 @@
-// Operators that pick elements by position, or put them there: slices, gathers and scatters.
+// Operators that pick ranges of elements.
 #include "Common.h"
 
 namespace anf::ops {
+
+static Error readMasks(const OpCall &call, StridedSlice &slice) {
+  for (auto [name, field] : {std::pair("begin_mask", &slice.beginMask),
+                             {"end_mask", &slice.endMask},
+                             {"ellipsis_mask", &slice.ellipsisMask},
+                             {"new_axis_mask", &slice.newAxisMask},
+                             {"shrink_axis_mask", &slice.shrinkAxisMask}})
+    ANF_CHECK(call.integer(name).moveInto(*field));
+  return Error::success();
+}
 
 static Result stridedSlice(OpCall &call) {
   ANF_TRY(input, call.tensor(0));
   StridedSlice slice;
   for (auto [name, field] :
-       {std::pair("begin", &slice.begin), {"end", &slice.end}, {"strides", &slice.strides}}) {
-    ANF_TRY(values, call.integers(name));
-    *field = values;
-  }
-  for (auto [name, field] : {std::pair("begin_mask", &slice.beginMask),
-                             {"end_mask", &slice.endMask},
-                             {"ellipsis_mask", &slice.ellipsisMask},
-                             {"new_axis_mask", &slice.newAxisMask},
-                             {"shrink_axis_mask", &slice.shrinkAxisMask}}) {
-    ANF_TRY(mask, call.integer(name));
-    *field = mask;
-  }
+       {std::pair("begin", &slice.begin), {"end", &slice.end}, {"strides", &slice.strides}})
+    ANF_CHECK(call.integers(name).moveInto(*field));
+  ANF_CHECK(readMasks(call, slice));
   SmallVector<Span> spans;
   ANF_TRY(shape, stridedSliceShape(input.shape(), slice, spans));
   return Literal::tensor(takeElements(input, shape, spanOffsets(input.shape(), spans)));
@@ -79,188 +80,6 @@ static Result selectIndex(OpCall &call) {
   return Literal::tensor(sliceTensor(input, axis, {index, 1, 1}).reshaped(shape));
 }
 
-/// The elements of `indices`, each checked against `sizes` in rotation.
-static Expected<Offsets> readIndices(const Tensor &indices, Dims sizes) {
-  Offsets positions = readIntegers(indices);
-  for (size_t item = 0; item < positions.size(); ++item) {
-    ANF_TRY(index, resolveIndex(positions[item], sizes[item % sizes.size()]));
-    positions[item] = index;
-  }
-  return positions;
-}
-
-namespace {
-/// Some elements of a tensor, and the shape that they make.
-struct Selection {
-  Shape shape;
-  Offsets offsets;
-
-  void addRun(int64_t start, int64_t length) {
-    for (int64_t index = 0; index < length; ++index)
-      offsets.push_back(start + index);
-  }
-};
-} // namespace
-
-static Expected<Selection> selectAlong(const OpCall &call, Dims source, const Tensor &indices,
-                                       int64_t axis, int64_t batchDims) {
-  ANF_TRY(shape, gatheredShape(source, indices.shape(), axis, batchDims));
-  ANF_CHECK(call.checkedCount(shape).takeError());
-  ANF_TRY(along, resolveAxis(axis, source.size()));
-  ANF_TRY(positions, readIndices(indices, source[along]));
-  int64_t numBlocks = product(source.take_front(along));
-  int64_t blocksPerBatch = product(source.take_front(along).drop_front(batchDims));
-  int64_t perBatch = product(indices.shape().drop_front(batchDims));
-  int64_t run = product(source.drop_front(along + 1));
-  Selection selection{shape};
-  for (int64_t block = 0; block < numBlocks; ++block)
-    for (int64_t position : Dims(positions).slice(block / blocksPerBatch * perBatch, perBatch))
-      selection.addRun((block * source[along] + position) * run, run);
-  return selection;
-}
-
-/// Only Gather and GatherD count indices from the end.
-static Error refuseNegative(const Tensor &indices) {
-  for (int64_t index : readIntegers(indices))
-    if (index < 0)
-      return makeError("index " + Twine(index) + " is negative");
-  return Error::success();
-}
-
-static Expected<Selection> selectRows(const OpCall &call, Dims source, const Tensor &indices) {
-  ANF_CHECK(refuseNegative(indices));
-  return selectAlong(call, source, indices, 0, 0);
-}
-
-static Expected<Selection> selectNd(const OpCall &call, Dims source, const Tensor &indices) {
-  ANF_CHECK(refuseNegative(indices));
-  ANF_TRY(shape, gatheredNdShape(source, indices.shape()));
-  ANF_CHECK(call.checkedCount(shape).takeError());
-  int64_t depth = indices.shape().back();
-  ANF_TRY(positions, readIndices(indices, source.take_front(depth)));
-  Shape strides = stridesOf(source);
-  int64_t run = product(source.drop_front(depth));
-  Selection selection{shape};
-  for (int64_t item = 0, count = product(indices.shape().drop_back()); item < count; ++item) {
-    int64_t start = 0;
-    for (int64_t axis = 0; axis < depth; ++axis)
-      start += positions[item * depth + axis] * strides[axis];
-    selection.addRun(start, run);
-  }
-  return selection;
-}
-
-static Result take(const Tensor &input, Expected<Selection> selection) {
-  if (!selection)
-    return selection.takeError();
-  return Literal::tensor(takeElements(input, selection->shape, selection->offsets));
-}
-
-static Result gather(OpCall &call) {
-  ANF_TRY(input, call.tensor(0));
-  ANF_TRY(indices, integerOperand(call, 1));
-  ANF_TRY(axis, call.integer("axis"));
-  ANF_TRY(batchDims, call.integer("batch_dims"));
-  if (batchDims < 0)
-    batchDims += static_cast<int64_t>(indices.shape().size());
-  return take(input, selectAlong(call, input.shape(), indices, axis, batchDims));
-}
-
-static Result gatherNd(OpCall &call) {
-  ANF_TRY(input, call.tensor(0));
-  ANF_TRY(indices, integerOperand(call, 1));
-  return take(input, selectNd(call, input.shape(), indices));
-}
-
-/// Each index replaces one coordinate of its own position.
-static Result gatherElements(OpCall &call) {
-  ANF_TRY(input, call.tensor(0));
-  ANF_TRY(axis, axisOption(call, "dim", input.shape().size()));
-  ANF_TRY(indices, integerOperand(call, 2));
-  Shape bounds = shapeOf(indices.shape());
-  if (bounds.size() == input.shape().size())
-    bounds[axis] = 0;
-  if (!std::equal(bounds.begin(), bounds.end(), input.shape().begin(), input.shape().end(),
-                  std::less_equal()))
-    return makeError("indices of shape " + shapeToString(indices.shape()) + " do not fit " +
-                     shapeToString(input.shape()));
-  ANF_TRY(positions, readIndices(indices, input.shape()[axis]));
-  Shape strides = stridesOf(input.shape());
-  int64_t stride = std::exchange(strides[axis], 0);
-  Offsets offsets = walk(indices.shape(), strides);
-  for (auto [offset, position] : llvm::zip(offsets, positions))
-    offset += position * stride;
-  return Literal::tensor(takeElements(input, indices.shape(), offsets));
-}
-
-using Selector = Expected<Selection> (*)(const OpCall &, Dims, const Tensor &);
-
-/// Combines each update with the element that it lands on, or replaces that if `rule` is null.
-static Result scatterInto(const OpCall &call, const Tensor &target, unsigned indicesOperand,
-                          Selector selector, const BinaryRule *rule) {
-  ANF_TRY(indices, integerOperand(call, indicesOperand));
-  ANF_TRY(given, call.tensor(indicesOperand + 1));
-  ANF_TRY(selection, selector(call, target.shape(), indices));
-  ANF_CHECK(mergeShapes(selection.shape, given.shape()).takeError());
-  Tensor updates = castTensor(given, target.dtype());
-  if (!rule)
-    return Literal::tensor(putElements(target, selection.offsets, updates));
-  auto apply = [&](auto values, const auto &changes, auto function) {
-    for (auto [offset, change] : llvm::zip(selection.offsets, changes))
-      values[offset] = function(values[offset], change);
-    return values;
-  };
-  if (isFloat(target.dtype()))
-    return doubleResult(target.dtype(), target.shape(),
-                        apply(readDoubles(target), readDoubles(updates), rule->onFloats));
-  return wideResult(target.dtype(), target.shape(),
-                    apply(readWide(target), readWide(updates), rule->onIntegers));
-}
-
-template <Selector Select, const BinaryRule *Rule> static Result scatter(OpCall &call) {
-  ANF_TRY(target, call.tensor(0));
-  return scatterInto(call, target, 1, Select, Rule);
-}
-
-static Result scatterNd(OpCall &call) {
-  ANF_TRY(updates, call.tensor(1));
-  ANF_TRY(shape, call.integers("shape"));
-  ANF_TRY(zeros, filledTensor(call, updates.dtype(), shape, Literal::integer(0)));
-  return scatterInto(call, zeros, 0, selectNd, &Sum);
-}
-
-/// Gives a row of coordinates for each element that is not zero.
-static Result nonZero(OpCall &call) {
-  ANF_TRY(input, call.tensor(0));
-  Doubles values = readDoubles(input);
-  Shape shape = {static_cast<int64_t>(values.size()) - llvm::count(values, 0.0),
-                 static_cast<int64_t>(input.shape().size())};
-  ANF_CHECK(call.checkedCount(shape).takeError());
-  Shape strides = stridesOf(input.shape());
-  std::vector<int64_t> coordinates;
-  for (int64_t offset = 0; offset < input.numElements(); ++offset)
-    if (values[offset] != 0)
-      for (auto [size, stride] : llvm::zip(input.shape(), strides))
-        coordinates.push_back(offset / stride % size);
-  return integerResult(DType::I64, shape, coordinates);
-}
-
-static Result maskedSelect(OpCall &call) {
-  ANF_TRY(input, call.tensor(0));
-  ANF_TRY(mask, call.tensor(1));
-  if (mask.dtype() != DType::Bool)
-    return makeError("the mask must be of type bool, not " + dtypeName(mask.dtype()));
-  ANF_TRY(shape, broadcastShapes(input.shape(), mask.shape()));
-  ANF_CHECK(call.checkedCount(shape).takeError());
-  Offsets sources = broadcastOffsets(input.shape(), shape);
-  std::vector<int64_t> holds = readIntegers(broadcastTensor(mask, shape));
-  Offsets chosen;
-  for (auto [source, isChosen] : llvm::zip(sources, holds))
-    if (isChosen)
-      chosen.push_back(source);
-  return Literal::tensor(takeElements(input, static_cast<int64_t>(chosen.size()), chosen));
-}
-
 template <bool KeepsUpper> static Result triangle(OpCall &call) {
   ANF_TRY(input, call.tensor(0));
   ANF_TRY(diagonal, call.integer("diagonal"));
@@ -278,10 +97,78 @@ template <bool KeepsUpper> static Result triangle(OpCall &call) {
   return Literal::tensor(Tensor::fromBytes(input.dtype(), input.shape(), std::move(bytes)));
 }
 
-static void addSlices(Table &table) {
+//===--- Shape rules --------------------------------------------------------------------===//
+
+static Expected<Shape> stridedShape(ShapeCall &call, Dims input) {
+  StridedSlice slice;
+  ANF_CHECK(readMasks(call, slice));
+  for (auto [name, field, ignored] : {std::tuple("begin", &slice.begin, slice.beginMask),
+                                      {"end", &slice.end, slice.endMask},
+                                      {"strides", &slice.strides, 0}}) {
+    ANF_TRY(values, call.sizes(name));
+    for (std::optional<int64_t> value : values) {
+      if (!value && field->size() < 63)
+        slice.unknownMask |= (int64_t(1) << field->size()) & ~ignored;
+      // -1 is a valid stride, and an index into any dimension.
+      field->push_back(value.value_or(-1));
+    }
+  }
+  SmallVector<Span> spans;
+  return stridedSliceShape(input, slice, spans);
+}
+
+/// The size of a slice of a dimension, where -1 takes the rest.
+static Expected<int64_t> slicedDim(int64_t size, std::optional<int64_t> start,
+                                   std::optional<int64_t> count) {
+  if (count == -1)
+    return start ? sliceSpan(size, start, std::nullopt, 1).count : UnknownDim;
+  if (size != UnknownDim && count)
+    ANF_CHECK(exactSpan(size, start.value_or(0), *count).takeError());
+  return std::max(count.value_or(UnknownDim), UnknownDim);
+}
+
+static Expected<Shape> sliceShape(ShapeCall &call, Dims input) {
+  ANF_TRY(counts, call.sizes("size"));
+  ANF_TRY(begin, call.sizes("begin"));
+  ANF_TRY(shape, mergeShapes(input, Shape(counts.size(), UnknownDim)));
+  for (auto [dim, start, count] : llvm::zip(shape, begin, counts))
+    ANF_CHECK(slicedDim(dim, start, count).moveInto(dim));
+  return shape;
+}
+
+static Expected<Shape> sliceAxisShape(ShapeCall &call, Dims input) {
+  ANF_TRY(axis, axisIn(call, "dim", input));
+  ANF_TRY(start, call.optionFact("start"));
+  ANF_TRY(end, call.optionFact("end"));
+  ANF_TRY(step, call.optionFact("step"));
+  int64_t stride = step.asInteger().value_or(0);
+  Shape shape = shapeOf(input);
+  shape[axis] = start.asInteger() && end.asInteger() && stride > 0
+                    ? sliceSpan(input[axis], start.asInteger(), end.asInteger(), stride).count
+                    : UnknownDim;
+  return shape;
+}
+
+static Expected<Shape> narrowShape(ShapeCall &call, Dims input) {
+  ANF_TRY(axis, axisIn(call, "dim", input));
+  ANF_TRY(start, call.optionFact("start"));
+  ANF_TRY(length, call.optionFact("length"));
+  Shape shape = shapeOf(input);
+  ANF_CHECK(slicedDim(input[axis], start.asInteger(), length.asInteger()).moveInto(shape[axis]));
+  return shape;
+}
+
+static Expected<Shape> selectIndexShape(ShapeCall &call, Dims input) {
+  ANF_TRY(axis, axisIn(call, "dim", input));
+  return reducedShape(input, static_cast<int64_t>(axis), false);
+}
+
+//===--- The table ----------------------------------------------------------------------===//
+
+void addSlicingOps(Table &table) {
   constexpr unsigned view = MayAlias | CannotFail;
   constexpr Encoding integers = Encoding::Integers;
-  table.add("StridedSlice", 1, stridedSlice, view)
+  table.add("StridedSlice", 1, stridedSlice, inferMoved<stridedShape>, view)
       .operand("begin", {}, integers)
       .operand("end", {}, integers)
       .operand("strides", {}, integers)
@@ -290,41 +177,29 @@ static void addSlices(Table &table) {
       .option("ellipsis_mask", 0)
       .option("new_axis_mask", 0)
       .option("shrink_axis_mask", 0);
-  table.add("Slice", 1, slice, view).operand("begin", {}, integers).operand("size", {}, integers);
+  table.add("Slice", 1, slice, inferMoved<sliceShape>, view)
+      .operand("begin", {}, integers)
+      .operand("size", {}, integers);
 
   // Each *View takes a token and gives a reference, through which its source may be written.
   constexpr Effects memory = Effects::Reads | Effects::Writes;
-  for (Table::Entry entry : {table.add("SliceExt", 1, sliceAxis, view),
-                             table.add("SliceExtView", 1, sliceAxis, MayAlias).effects(memory)})
+  for (Table::Entry entry :
+       {table.add("SliceExt", 1, sliceAxis, inferMoved<sliceAxisShape>, view),
+        table.add("SliceExtView", 1, sliceAxis, inferMoved<sliceAxisShape>, MayAlias)
+            .effects(memory)})
     entry.operand("dim").operand("start").operand("end").operand("step");
-  for (Table::Entry entry : {table.add("Narrow", 1, narrow, view),
-                             table.add("NarrowView", 1, narrow, MayAlias).effects(memory)})
+  for (Table::Entry entry :
+       {table.add("Narrow", 1, narrow, inferMoved<narrowShape>, view),
+        table.add("NarrowView", 1, narrow, inferMoved<narrowShape>, MayAlias).effects(memory)})
     entry.operand("dim").operand("start").operand("length");
-  table.add("SelectExtView", 1, selectIndex, MayAlias)
+  table.add("SelectExtView", 1, selectIndex, inferMoved<selectIndexShape>, MayAlias)
       .effects(memory)
       .operand("dim")
       .operand("index");
-}
 
-void addSlicingOps(Table &table) {
-  addSlices(table);
-  table.add("Gather", 2, gather).alsoSpelled("GatherV2").operand("axis").option("batch_dims", 0);
-  table.add("GatherNd", 2, gatherNd);
-  table.add("GatherD", 1, gatherElements).operand("dim").operand("index");
-  table.add("NonZero", 1, nonZero);
-  table.add("MaskedSelect", 2, maskedSelect);
-  table.add("Triu", 1, triangle<true>, CannotFail).option("diagonal", 0);
-  table.add("Tril", 1, triangle<false>, CannotFail).attribute("diagonal", 0);
-  table.add("TrilExt", 1, triangle<false>, CannotFail).operand("diagonal", 0);
-
-  table.add("ScatterNd", 2, scatterNd).operand("shape", {}, Encoding::Integers);
-  table.add("TensorScatterUpdate", 3, scatter<selectNd, nullptr>);
-  table.add("TensorScatterAdd", 3, scatter<selectNd, &Sum>);
-  table.add("ScatterNdUpdate", 3, inPlace<scatter<selectNd, nullptr>>).inPlace();
-  table.add("ScatterNdAdd", 3, inPlace<scatter<selectNd, &Sum>>).inPlace();
-  table.add("ScatterUpdate", 3, inPlace<scatter<selectRows, nullptr>>).inPlace();
-  table.add("ScatterAdd", 3, inPlace<scatter<selectRows, &Sum>>).inPlace();
-  table.add("ScatterSub", 3, inPlace<scatter<selectRows, &Difference>>).inPlace();
+  table.add("Triu", 1, triangle<true>, inferSame, CannotFail).option("diagonal", 0);
+  table.add("Tril", 1, triangle<false>, inferSame, CannotFail).attribute("diagonal", 0);
+  table.add("TrilExt", 1, triangle<false>, inferSame, CannotFail).operand("diagonal", 0);
 }
 
 } // namespace anf::ops

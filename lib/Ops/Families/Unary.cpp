@@ -132,73 +132,109 @@ static Result cast(OpCall &call) {
 
 static Result identity(OpCall &call) { return call.operand(0); }
 
+//===--- Shape rules --------------------------------------------------------------------===//
+
+static Inferred inferFloats(ShapeCall &call) {
+  ANF_TRY(input, call.tensorType(0));
+  return isFloat(input.dtype()) ? input : Type::tensor(DType::F32, input.shape());
+}
+
+static Inferred inferTest(ShapeCall &call) {
+  ANF_TRY(input, call.tensorType(0));
+  return Fact::tensor(DType::Bool, input.shape());
+}
+
+static Inferred inferSquare(ShapeCall &call) {
+  return inferCombined(Product, call.fact(0), call.fact(0));
+}
+
+static Inferred inferPrelu(ShapeCall &call) {
+  ANF_TRY(input, call.tensorType(0));
+  ANF_TRY(dtype, commonType(call.facts()));
+  return Fact::tensor(dtype, input.shape());
+}
+
+static Inferred inferCast(ShapeCall &call) {
+  ANF_TRY(input, call.tensorType(0));
+  ANF_TRY(dtype, call.dtype("dtype", input.dtype()));
+  return Fact::tensor(dtype, input.shape());
+}
+
+static Inferred inferIdentity(ShapeCall &call) {
+  return call.fact(0).type().refKey() ? call.fact(0).type().withoutRefKey() : call.fact(0);
+}
+
+//===--- The table ----------------------------------------------------------------------===//
+
 static void addMathFunctions(Table &table) {
-  table.add("Neg", 1, onNumbers<Negate>, Pointwise);
-  table.add("Abs", 1, onNumbers<Magnitude>, Pointwise);
-  table.add("Sign", 1, onNumbers<Signum>, Pointwise);
-  table.add("Square", 1, square, Pointwise);
-  table.add("Floor", 1, rounding<std::floor>, Pointwise);
-  table.add("Ceil", 1, rounding<std::ceil>, Pointwise);
-  table.add("Trunc", 1, rounding<std::trunc>, Pointwise);
-  table.add("Rint", 1, rounding<std::nearbyint>, Pointwise);
-  table.add("Round", 1, round, Pointwise).option("decimals", 0);
-  table.add("Reciprocal", 1, onFloats<reciprocal>, Pointwise);
-  table.add("Sqrt", 1, onFloats<std::sqrt>, Pointwise);
-  table.add("Rsqrt", 1, onFloats<reciprocalRoot>, Pointwise);
-  table.add("Exp", 1, onFloats<std::exp>, Pointwise);
-  table.add("Expm1", 1, onFloats<std::expm1>, Pointwise);
-  table.add("Log", 1, onFloats<std::log>, Pointwise);
-  table.add("Log1p", 1, onFloats<std::log1p>, Pointwise);
-  table.add("Erf", 1, onFloats<std::erf>, Pointwise);
-  table.add("Erfc", 1, onFloats<std::erfc>, Pointwise);
-  table.add("Sin", 1, onFloats<std::sin>, Pointwise);
-  table.add("Cos", 1, onFloats<std::cos>, Pointwise);
-  table.add("Tan", 1, onFloats<std::tan>, Pointwise);
-  table.add("Sinh", 1, onFloats<std::sinh>, Pointwise);
-  table.add("Cosh", 1, onFloats<std::cosh>, Pointwise);
-  table.add("Tanh", 1, onFloats<std::tanh>, Pointwise);
-  table.add("Asin", 1, onFloats<std::asin>, Pointwise).alsoSpelled("AsinExt");
-  table.add("ACos", 1, onFloats<std::acos>, Pointwise).alsoSpelled("AcosExt");
-  table.add("Atan", 1, onFloats<std::atan>, Pointwise).alsoSpelled("AtanExt");
-  table.add("Asinh", 1, onFloats<std::asinh>, Pointwise).alsoSpelled("AsinhExt");
-  table.add("Acosh", 1, onFloats<std::acosh>, Pointwise).alsoSpelled("AcoshExt");
-  table.add("Atanh", 1, onFloats<std::atanh>, Pointwise);
-  table.add("LogicalNot", 1, test<isZero>, Pointwise);
-  table.add("IsNan", 1, test<isNan>, Pointwise);
-  table.add("IsInf", 1, test<isInfinite>, Pointwise);
-  table.add("IsFinite", 1, test<isFinite>, Pointwise);
+  table.add("Neg", 1, onNumbers<Negate>, inferSame, Pointwise);
+  table.add("Abs", 1, onNumbers<Magnitude>, inferSame, Pointwise);
+  table.add("Sign", 1, onNumbers<Signum>, inferSame, Pointwise);
+  table.add("Square", 1, square, inferSquare, Pointwise);
+  table.add("Floor", 1, rounding<std::floor>, inferSame, Pointwise);
+  table.add("Ceil", 1, rounding<std::ceil>, inferSame, Pointwise);
+  table.add("Trunc", 1, rounding<std::trunc>, inferSame, Pointwise);
+  table.add("Rint", 1, rounding<std::nearbyint>, inferSame, Pointwise);
+  table.add("Round", 1, round, inferSame, Pointwise).option("decimals", 0);
+  table.add("Reciprocal", 1, onFloats<reciprocal>, inferFloats, Pointwise);
+  table.add("Sqrt", 1, onFloats<std::sqrt>, inferFloats, Pointwise);
+  table.add("Rsqrt", 1, onFloats<reciprocalRoot>, inferFloats, Pointwise);
+  table.add("Exp", 1, onFloats<std::exp>, inferFloats, Pointwise);
+  table.add("Expm1", 1, onFloats<std::expm1>, inferFloats, Pointwise);
+  table.add("Log", 1, onFloats<std::log>, inferFloats, Pointwise);
+  table.add("Log1p", 1, onFloats<std::log1p>, inferFloats, Pointwise);
+  table.add("Erf", 1, onFloats<std::erf>, inferFloats, Pointwise);
+  table.add("Erfc", 1, onFloats<std::erfc>, inferFloats, Pointwise);
+  table.add("Sin", 1, onFloats<std::sin>, inferFloats, Pointwise);
+  table.add("Cos", 1, onFloats<std::cos>, inferFloats, Pointwise);
+  table.add("Tan", 1, onFloats<std::tan>, inferFloats, Pointwise);
+  table.add("Sinh", 1, onFloats<std::sinh>, inferFloats, Pointwise);
+  table.add("Cosh", 1, onFloats<std::cosh>, inferFloats, Pointwise);
+  table.add("Tanh", 1, onFloats<std::tanh>, inferFloats, Pointwise);
+  table.add("Asin", 1, onFloats<std::asin>, inferFloats, Pointwise).alsoSpelled("AsinExt");
+  table.add("ACos", 1, onFloats<std::acos>, inferFloats, Pointwise).alsoSpelled("AcosExt");
+  table.add("Atan", 1, onFloats<std::atan>, inferFloats, Pointwise).alsoSpelled("AtanExt");
+  table.add("Asinh", 1, onFloats<std::asinh>, inferFloats, Pointwise).alsoSpelled("AsinhExt");
+  table.add("Acosh", 1, onFloats<std::acosh>, inferFloats, Pointwise).alsoSpelled("AcoshExt");
+  table.add("Atanh", 1, onFloats<std::atanh>, inferFloats, Pointwise);
+  table.add("LogicalNot", 1, test<isZero>, inferTest, Pointwise);
+  table.add("IsNan", 1, test<isNan>, inferTest, Pointwise);
+  table.add("IsInf", 1, test<isInfinite>, inferTest, Pointwise);
+  table.add("IsFinite", 1, test<isFinite>, inferTest, Pointwise);
 }
 
 static void addActivations(Table &table) {
-  table.add("ReLU", 1, onNumbers<Rectify>, Pointwise);
-  table.add("InplaceReLU", 1, inPlace<onNumbers<Rectify>>).inPlace();
-  table.add("ReLU6", 1, onFloats<relu6>, Pointwise);
-  table.add("LeakyReLUExt", 1, leakyRelu, Pointwise).operand("negative_slope", 0.01);
-  table.add("PReLU", 2, prelu, CannotFail);
-  table.add("Sigmoid", 1, onFloats<sigmoid>, Pointwise);
-  table.add("HSigmoid", 1, onFloats<hardSigmoid>, Pointwise);
-  table.add("HSwish", 1, onFloats<hardSwish>, Pointwise);
-  table.add("SiLU", 1, onFloats<silu>, Pointwise);
-  table.add("GeLU", 1, onFloats<tanhGelu>, Pointwise).alsoSpelled("Gelu");
-  table.add("GeluExt", 1, gelu, Pointwise).operand("approximate", 0);
-  table.add("FastGeLU", 1, onFloats<fastGelu>, Pointwise);
-  table.add("Elu", 1, elu, Pointwise).option("alpha", 1.0);
-  table.add("CeLU", 1, celu, Pointwise).option("alpha", 1.0);
-  table.add("SeLU", 1, onFloats<selu>, Pointwise);
-  table.add("Softplus", 1, onFloats<softplus>, Pointwise);
-  table.add("Softsign", 1, onFloats<softsign>, Pointwise);
-  table.add("Mish", 1, onFloats<mish>, Pointwise);
+  table.add("ReLU", 1, onNumbers<Rectify>, inferSame, Pointwise);
+  table.add("InplaceReLU", 1, inPlace<onNumbers<Rectify>>, inferTarget).inPlace();
+  table.add("ReLU6", 1, onFloats<relu6>, inferFloats, Pointwise);
+  table.add("LeakyReLUExt", 1, leakyRelu, inferFloats, Pointwise).operand("negative_slope", 0.01);
+  table.add("PReLU", 2, prelu, inferPrelu, CannotFail);
+  table.add("Sigmoid", 1, onFloats<sigmoid>, inferFloats, Pointwise);
+  table.add("HSigmoid", 1, onFloats<hardSigmoid>, inferFloats, Pointwise);
+  table.add("HSwish", 1, onFloats<hardSwish>, inferFloats, Pointwise);
+  table.add("SiLU", 1, onFloats<silu>, inferFloats, Pointwise);
+  table.add("GeLU", 1, onFloats<tanhGelu>, inferFloats, Pointwise).alsoSpelled("Gelu");
+  table.add("GeluExt", 1, gelu, inferFloats, Pointwise).operand("approximate", 0);
+  table.add("FastGeLU", 1, onFloats<fastGelu>, inferFloats, Pointwise);
+  table.add("Elu", 1, elu, inferFloats, Pointwise).option("alpha", 1.0);
+  table.add("CeLU", 1, celu, inferFloats, Pointwise).option("alpha", 1.0);
+  table.add("SeLU", 1, onFloats<selu>, inferFloats, Pointwise);
+  table.add("Softplus", 1, onFloats<softplus>, inferFloats, Pointwise);
+  table.add("Softsign", 1, onFloats<softsign>, inferFloats, Pointwise);
+  table.add("Mish", 1, onFloats<mish>, inferFloats, Pointwise);
 }
 
 void addUnaryOps(Table &table) {
   addMathFunctions(table);
   addActivations(table);
-  table.add("Cast", 1, cast, Pointwise).operand("dtype", {}, Encoding::DType);
-  table.add("StopGradient", 1, identity, MayAlias | CannotFail).alsoSpelled("stop_gradient");
-  table.add("Contiguous", 1, identity, MayAlias | CannotFail);
-  table.add("Identity", 1, identity, MayAlias | CannotFail);
-  table.add("TensorMove", 1, identity, Snapshot).effects(Effects::Reads);
-  table.add("Clone", 1, identity, Snapshot).effects(Effects::Reads);
+  table.add("Cast", 1, cast, inferCopied<inferCast>, Pointwise)
+      .operand("dtype", {}, Encoding::DType);
+  table.add("StopGradient", 1, identity, inferIdentity, MayAlias | CannotFail)
+      .alsoSpelled("stop_gradient");
+  table.add("Contiguous", 1, identity, inferIdentity, MayAlias | CannotFail);
+  table.add("Identity", 1, identity, inferIdentity, MayAlias | CannotFail);
+  table.add("TensorMove", 1, identity, inferIdentity, Snapshot).effects(Effects::Reads);
+  table.add("Clone", 1, identity, inferIdentity, Snapshot).effects(Effects::Reads);
 }
 
 } // namespace anf::ops

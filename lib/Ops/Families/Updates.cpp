@@ -113,23 +113,53 @@ static Result adamWeightDecay(OpCall &call) {
   });
 }
 
-void addUpdateOps(Table &table) {
-  table.add("Assign", 2, assign).inPlace();
-  table.add("InplaceCopy", 2, copyInto).inPlace().operand("non_blocking", false);
-  table.add("InplaceFillScalar", 2, copyInto).inPlace();
-  table.add("InplaceFillTensor", 2, copyInto).inPlace();
+//===--- Shape rules --------------------------------------------------------------------===//
 
-  table.add("ApplyGradientDescent", 3, gradientDescent).inPlace();
-  table.add("ApplyMomentum", 5, momentum).inPlace().writes({0, 1}).attribute("use_nesterov", false);
-  table.add("SGD", 6, sgd)
+static Inferred inferAssign(ShapeCall &call) { return inferStored(call, call.fact(1)); }
+
+static Inferred inferCopyInto(ShapeCall &call) {
+  return inferStored(call, inferCombined(Sum, call.fact(0), call.fact(1)));
+}
+
+/// For an optimizer that gives all that it writes.
+static Inferred inferWritten(ShapeCall &call) {
+  std::vector<Fact> results;
+  for (unsigned index : call.info()->writtenOperands)
+    results.emplace_back(call.fact(index).type().withoutRefKey());
+  return Fact::tuple(std::move(results));
+}
+
+static Inferred inferPrint(ShapeCall &) { return Fact::tensor(DType::I32, 1); }
+
+//===--- The table ----------------------------------------------------------------------===//
+
+void addUpdateOps(Table &table) {
+  table.add("Assign", 2, assign, inferAssign).inPlace();
+  table.add("InplaceCopy", 2, copyInto, inferCopyInto).inPlace().operand("non_blocking", false);
+  table.add("InplaceFillScalar", 2, copyInto, inferCopyInto).inPlace();
+  table.add("InplaceFillTensor", 2, copyInto, inferCopyInto).inPlace();
+
+  table.add("ApplyGradientDescent", 3, gradientDescent, inferSame).inPlace();
+  table.add("ApplyMomentum", 5, momentum, inferSame)
+      .inPlace()
+      .writes({0, 1})
+      .attribute("use_nesterov", false);
+  table.add("SGD", 6, sgd, inferSame)
       .inPlace()
       .writes({0, 3, 5})
       .attribute("dampening", 0.0)
       .attribute("weight_decay", 0.0)
       .attribute("nesterov", false);
-  table.add("ApplyAdagrad", 4, adagrad).writes({0, 1}).attribute("update_slots", true);
-  table.add("Adam", 10, adam).writes({0, 1, 2}).attribute("use_nesterov", false);
-  table.add("AdamWeightDecay", 9, adamWeightDecay).writes({0, 1, 2}).option("use_locking", false);
+  table.add("ApplyAdagrad", 4, adagrad, inferWritten)
+      .writes({0, 1})
+      .attribute("update_slots", true);
+  table.add("Adam", 10, adam, inferWritten).writes({0, 1, 2}).attribute("use_nesterov", false);
+  table.add("AdamWeightDecay", 9, adamWeightDecay, inferWritten)
+      .writes({0, 1, 2})
+      .option("use_locking", false);
+
+  // It has no kernel, since only an interpreter has somewhere to print.
+  table.add("Print", OpInfo::AnyNumber, nullptr, inferPrint).effects(Effects::IO);
 }
 
 } // namespace anf::ops
