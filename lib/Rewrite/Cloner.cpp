@@ -29,6 +29,15 @@ static Parameter *copyParameter(Graph &graph, const Parameter &original) {
   return parameter;
 }
 
+CNode *copyNode(const CNode &original, Graph &graph, CNode *before) {
+  CNode *node = graph.createNode(original.callee(), original.args().vector(), before);
+  nameLocally(*node, original);
+  node->copyTypeFrom(original);
+  node->setScope(original.scope());
+  node->setNotes(original.notes());
+  return node;
+}
+
 /// A body that captures from its new graph may now use a node ahead of its definition.
 static void markIfUnsorted(Rewriter &rewriter, Graph &source, Graph &destination) {
   bool unsorted = rewriter.isMarkedUnsorted(source);
@@ -37,11 +46,11 @@ static void markIfUnsorted(Rewriter &rewriter, Graph &source, Graph &destination
     rewriter.markUnsorted(destination);
 }
 
-PlacedBody copyBody(Rewriter &rewriter, Graph &source, ArrayRef<Value *> args, Graph *self) {
+static PlacedBody copyWithNested(Rewriter &rewriter, Graph &source, ArrayRef<Graph *> nested,
+                                 ArrayRef<Value *> args, Graph *self) {
   assert(args.size() == source.numParameters() && "wrong number of arguments");
   Graph &destination = rewriter.graph();
   markIfUnsorted(rewriter, source, destination);
-  SmallVector<Graph *> nested = nestedGraphs(source);
   llvm::SmallDenseMap<Value *, Value *, 32> copies;
   for (Parameter *parameter : source.parameters())
     copies[parameter] = args[parameter->index()];
@@ -54,11 +63,7 @@ PlacedBody copyBody(Rewriter &rewriter, Graph &source, ArrayRef<Value *> args, G
     // The source may be the destination, and must not be walked while it grows.
     SmallVector<CNode *, 16> originals(llvm::make_pointer_range(from.nodes()));
     for (CNode *original : originals) {
-      CNode *node = to.createNode(original->callee(), original->args().vector(), before);
-      nameLocally(*node, *original);
-      node->copyTypeFrom(*original);
-      node->setScope(original->scope());
-      node->setNotes(original->notes());
+      CNode *node = copyNode(*original, to, before);
       copies[original] = node;
       nodes.push_back(node);
     }
@@ -90,6 +95,10 @@ PlacedBody copyBody(Rewriter &rewriter, Graph &source, ArrayRef<Value *> args, G
   return body;
 }
 
+PlacedBody copyBody(Rewriter &rewriter, Graph &source, ArrayRef<Value *> args, Graph *self) {
+  return copyWithNested(rewriter, source, nestedGraphs(source), args, self);
+}
+
 PlacedBody moveBody(Rewriter &rewriter, Graph &source, ArrayRef<Value *> args) {
   assert(args.size() == source.numParameters() && "wrong number of arguments");
   Graph &destination = rewriter.graph();
@@ -119,15 +128,23 @@ PlacedBody moveBody(Rewriter &rewriter, Graph &source, ArrayRef<Value *> args) {
   return body;
 }
 
-Graph *cloneGraph(Rewriter &rewriter, Graph &source) {
+static Graph *cloneWithNested(Rewriter &rewriter, Graph &source, ArrayRef<Graph *> nested) {
   Graph *clone = createGraphLike(rewriter, source);
   SmallVector<Value *> parameters;
   for (Parameter *original : source.parameters())
     parameters.push_back(copyParameter(*clone, *original));
   InsertionGuard guard(rewriter);
   rewriter.insertAtEnd(*clone);
-  clone->setOutput(copyBody(rewriter, source, parameters, clone).output);
+  clone->setOutput(copyWithNested(rewriter, source, nested, parameters, clone).output);
   return clone;
+}
+
+Graph *cloneGraph(Rewriter &rewriter, Graph &source) {
+  return cloneWithNested(rewriter, source, nestedGraphs(source));
+}
+
+Graph *cloneGraphAlone(Rewriter &rewriter, Graph &source) {
+  return cloneWithNested(rewriter, source, {});
 }
 
 } // namespace anf

@@ -32,6 +32,11 @@ Graph *createGraphLike(Rewriter &rewriter, Graph &original);
 
 /// A copy of `source`, whose recursive calls call the copy.
 Graph *cloneGraph(Rewriter &rewriter, Graph &source);
+/// Likewise, but not the graphs nested in it: the caller must give the copy others to name.
+Graph *cloneGraphAlone(Rewriter &rewriter, Graph &source);
+
+/// A node with the same operands, type and notes, ahead of `before` or at the end.
+CNode *copyNode(const CNode &original, Graph &graph, CNode *before);
 
 /// Turns the free variables of the graphs that `shouldLift` accepts into leading parameters. A
 /// call passes them, and any other mention of the graph binds them with a Partial. It removes

@@ -1,0 +1,20 @@
+// Brings the types that a module records up to date, or removes them.
+#ifndef ANF_REWRITE_TYPES_H
+#define ANF_REWRITE_TYPES_H
+
+#include "anf/Analysis/ShapeInference.h"
+#include "anf/Rewrite/Rewriter.h"
+
+namespace anf {
+
+/// Records the inferred type of every value that is computed. If the options separate signatures,
+/// a graph is copied for each, and dead code is then removed. Nodes with no rule, and closures
+/// that still serve several signatures, are reported through the rewriter.
+Error inferShapes(Rewriter &rewriter, const InferenceOptions &options = {});
+
+/// Removes the types of all nodes, results and parameters, but those of the model's inputs.
+void stripTypes(Rewriter &rewriter);
+
+} // namespace anf
+
+#endif // ANF_REWRITE_TYPES_H
