@@ -1,1 +1,1 @@
-anf_add_library(Eval DEPENDS anf::Ops)
+anf_add_library(Eval DEPENDS anf::Ops anf::Text)

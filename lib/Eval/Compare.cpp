@@ -16,8 +16,8 @@ using Finding = std::optional<std::string>;
 
 class Comparison {
 public:
-  Comparison(const Trace &before, const Trace &after, Matcher &matcher, Guesses &guesses)
-      : Old(before), New(after), Terms(matcher), Choices(guesses), Partners(before.events.size()) {}
+  Comparison(const Trace &before, const Trace &after, ArrayRef<Test> newTests, Matcher &matcher, Guesses &guesses)
+      : Old(before), New(after), NewTests(newTests), Terms(matcher), Choices(guesses), Partners(before.events.size()) {}
   std::optional<Mismatch> run();
 
 private:
@@ -33,6 +33,7 @@ private:
 
   const Trace &Old;
   const Trace &New;
+  ArrayRef<Test> NewTests;
   Matcher &Terms;
   Guesses &Choices;
   /// For each event of the first model, its counterpart in the second.
@@ -164,14 +165,19 @@ Finding Comparison::pairEvents(bool draws) {
   return std::nullopt;
 }
 
-/// Whether a value of the second model goes into its results, its effects or its tests.
+/// Whether a value of the second model goes into its results, its effects, or a test that the
+/// first model makes too.
 bool Comparison::isObserved(const Term *term) {
   if (Observed.empty()) {
     std::vector<const Term *> pending = {New.result};
     for (const Event &event : New.events)
       pending.push_back(event.term);
+    llvm::DenseSet<const Term *> unshared;
+    for (const Test &test : NewTests)
+      unshared.insert(test.question);
     for (const Test &test : New.tests)
-      pending.push_back(test.question);
+      if (!unshared.contains(test.question))
+        pending.push_back(test.question);
     for (const auto &entry : New.written)
       pending.push_back(entry.second);
     while (!pending.empty()) {
@@ -330,9 +336,9 @@ std::optional<Mismatch> Comparison::run() {
   return found ? std::optional(Mismatch{*found, /*isCertain=*/true}) : std::nullopt;
 }
 
-std::optional<Mismatch> compareTraces(const Trace &before, const Trace &after, Matcher &matcher,
+std::optional<Mismatch> compareTraces(const Trace &before, const Trace &after, ArrayRef<Test> newTests, Matcher &matcher,
                                       Guesses &guesses) {
-  return Comparison(before, after, matcher, guesses).run();
+  return Comparison(before, after, newTests, matcher, guesses).run();
 }
 
 } // namespace anf::eval

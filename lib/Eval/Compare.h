@@ -14,8 +14,9 @@ struct Mismatch {
 };
 
 /// None if `after` keeps the results, the effects and their order, and risks no new failure.
-std::optional<Mismatch> compareTraces(const Trace &before, const Trace &after, Matcher &matcher,
-                                      Guesses &guesses);
+/// `newTests` are its tests that `before` lacks.
+std::optional<Mismatch> compareTraces(const Trace &before, const Trace &after,
+                                      ArrayRef<Test> newTests, Matcher &matcher, Guesses &guesses);
 
 } // namespace anf::eval
 
