@@ -16,8 +16,10 @@ using Finding = std::optional<std::string>;
 
 class Comparison {
 public:
-  Comparison(const Trace &before, const Trace &after, ArrayRef<Test> newTests, Matcher &matcher, Guesses &guesses)
-      : Old(before), New(after), NewTests(newTests), Terms(matcher), Choices(guesses), Partners(before.events.size()) {}
+  Comparison(const Trace &before, const Trace &after, ArrayRef<Test> newTests, Matcher &matcher,
+             Guesses &guesses)
+      : Old(before), New(after), NewTests(newTests), Terms(matcher), Choices(guesses),
+        Partners(before.events.size()) {}
   std::optional<Mismatch> run();
 
 private:
@@ -336,8 +338,8 @@ std::optional<Mismatch> Comparison::run() {
   return found ? std::optional(Mismatch{*found, /*isCertain=*/true}) : std::nullopt;
 }
 
-std::optional<Mismatch> compareTraces(const Trace &before, const Trace &after, ArrayRef<Test> newTests, Matcher &matcher,
-                                      Guesses &guesses) {
+std::optional<Mismatch> compareTraces(const Trace &before, const Trace &after,
+                                      ArrayRef<Test> newTests, Matcher &matcher, Guesses &guesses) {
   return Comparison(before, after, newTests, matcher, guesses).run();
 }
 

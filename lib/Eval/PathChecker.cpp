@@ -93,7 +93,8 @@ PathResult PathChecker::attempt(Guesses &guesses, bool &isCertain) {
   IsSteered = false;
 
   if (!result) {
-    std::optional<Mismatch> mismatch = compareTraces(trace(Before), trace(After), NewTests, matcher, guesses);
+    std::optional<Mismatch> mismatch =
+        compareTraces(trace(Before), trace(After), NewTests, matcher, guesses);
     auto index =
         llvm::find_if(NewTests, [](const Test &test) { return test.question->number != 0; });
     if (!mismatch && index != NewTests.end())
