@@ -168,6 +168,9 @@ static void reportDoubts(Rewriter &rewriter, const ShapeInference &inferred) {
   }
   for (CNode *call : inferred.sharedCalls())
     (void)rewriter.decline(*call, "its closure is also called with another signature");
+  for (const GraphVersion &version : inferred.versions())
+    if (version.joinsSignatures)
+      (void)rewriter.decline(*version.graph, "it serves several signatures, but may not be copied");
   if (inferred.ranOutOfBudget())
     rewriter.reachedLimit("ran out of budget, so some graphs serve several signatures");
 }

@@ -26,6 +26,8 @@ struct GraphVersion {
   /// For each use that `linksGraphs`, in order, the index of the version that it names or captures
   /// from. Empty unless `ShapeInference::needsCopies`.
   std::vector<unsigned> links;
+  /// Whether it serves several signatures because the graph may not be copied.
+  bool joinsSignatures = false;
 };
 
 /// Whether the use names a graph, or captures anything but a weight.

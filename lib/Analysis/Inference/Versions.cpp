@@ -115,6 +115,13 @@ InstanceKey VersionMaker::keyOf(Instance *instance) {
   return key;
 }
 
+/// Each random operator has a generator of its own, so a copy would change the draws.
+static bool holdsRandomOperator(const Graph &graph) {
+  return llvm::any_of(graph.nodes(), [](const CNode &node) {
+    return node.primitive() && operatorEffects(node).has(Effects::Random);
+  });
+}
+
 void VersionMaker::mergeEqual(bool separatesSignatures) {
   GraphMap<uint32_t> counts;
   for (const Instance *instance : Members)
@@ -135,7 +142,8 @@ void VersionMaker::mergeEqual(bool separatesSignatures) {
   for (Instance *instance : Members) {
     if (counts[instance->graph] == 1 || leaderOf(instance) != instance)
       continue;
-    InstanceKey key = separatesSignatures ? keyOf(instance) : InstanceKey{instance->graph};
+    bool mayCopy = separatesSignatures && !holdsRandomOperator(*instance->graph);
+    InstanceKey key = mayCopy ? keyOf(instance) : InstanceKey{instance->graph};
     merge(firsts.emplace(std::move(key), instance).first->second, instance);
   }
 }
@@ -186,7 +194,9 @@ std::vector<GraphVersion> VersionMaker::finish() {
       leaders.push_back(leader);
       needsCopies |= std::exchange(hasVersion[leader->graph], true);
     }
-    for (auto [fact, slot] : llvm::zip(versions[entryOf(leader).version].facts, instance->slots))
+    GraphVersion &version = versions[entryOf(leader).version];
+    version.joinsSignatures |= entryOf(instance).signature != entryOf(leader).signature;
+    for (auto [fact, slot] : llvm::zip(version.facts, instance->slots))
       if (slot.fact)
         fact = fact ? fact->join(*slot.fact) : *slot.fact;
   }
