@@ -1,6 +1,6 @@
-"""MindSpore runs what --inline-partials makes of closures, which its own export optimises away.
+"""MindSpore runs what passes make of closures and tuples, which its own export optimises away.
 
-The programs are the pass's lit tests. Each `// CASE: inputs -> result` line is one run.
+The programs are the passes' lit tests. Each `// CASE: inputs -> result` line is one run.
 """
 
 import re
@@ -10,15 +10,23 @@ import pytest
 
 from conftest import ROOT
 
+PASSES = [
+    "inline-partials",
+    "create-partial-cnode",
+    "flatten-tuples",
+    "lower-switch-calls",
+    "raise-calls",
+]
 PROGRAMS = [
     path
-    for path in sorted((ROOT / "test/Passes/inline-partials").glob("*.anf"))
+    for name in PASSES
+    for path in sorted((ROOT / "test/Passes" / name).glob("*.anf"))
     if "// CASE:" in path.read_text()
 ]
 DTYPES = {"f32": np.float32, "i32": np.int32}
 
 
-@pytest.mark.parametrize("path", PROGRAMS, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", PROGRAMS, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_closure(path, anf_opt, run_model):
     text = path.read_text()
     signature = re.search(r"^graph @main\((.*?)\)", text, re.MULTILINE)[1]
@@ -29,6 +37,6 @@ def test_closure(path, anf_opt, run_model):
         for inputs, _ in runs
     ]
 
-    outcome = run_model(anf_opt(path, ["--inline-partials"]), cases)
+    outcome = run_model(anf_opt(path, [f"--{path.parent.name}"]), cases)
     assert outcome.error is None
     assert [result.outputs for result in outcome.results] == [[float(want)] for _, want in runs]
