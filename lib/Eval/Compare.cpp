@@ -6,6 +6,7 @@
 
 #include "anf/IR/Escape.h"
 #include "anf/IR/Layout.h"
+#include "anf/Ops/Division.h"
 
 #include "llvm/ADT/MapVector.h"
 
@@ -293,6 +294,9 @@ static bool mayFail(const Term &apply) {
   };
   if (llvm::any_of(apply.operands, hasUnknownShape))
     return true;
+  if (apply.operands.size() > 1 && apply.operands[1]->literal &&
+      dividesSafely(*info, &*apply.operands[1]->literal))
+    return false;
   return !info->has(OpInfo::CannotFail) && !info->has(OpInfo::Snapshot) &&
          !(info->has(OpInfo::CannotFailOnFloats) &&
            (isFloatTensor(&apply) || llvm::any_of(apply.operands, isFloatTensor)));

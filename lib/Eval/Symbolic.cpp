@@ -123,8 +123,31 @@ Expected<size_t> Symbolic::ask(const CNode &node, const Term *subject, size_t nu
   return answer;
 }
 
+/// The operands of a term that applies this binary operator to anything and a constant integer.
+static std::optional<std::pair<const Term *, int64_t>> withInteger(const Term &term,
+                                                                   StringRef opName) {
+  if (term.kind != Term::Kind::Apply || !term.operation->info ||
+      term.operation->info->name != opName || term.operands.size() != 2)
+    return std::nullopt;
+  const Tensor *tensor = term.operands[1]->literal ? term.operands[1]->literal->asTensor() : nullptr;
+  if (!tensor || tensor->dtype() != DType::I32 || tensor->numElements() != 1)
+    return std::nullopt;
+  return std::pair(term.operands[0], readIntegers(*tensor).front());
+}
+
 Expected<bool> Symbolic::decide(const CNode &node, const Datum &value) {
   Condition condition(value.term);
+  // `index mod n == k` asks what a switch_layer of n arms does.
+  constexpr int64_t mostArms = 1000;
+  auto test = withInteger(*condition.core, "Equal");
+  auto modulo = test ? withInteger(*test->first, "FloorMod") : std::nullopt;
+  if (modulo && modulo->second > 1 && modulo->second <= mostArms &&
+      modulo->first->type().isTensor() && isInteger(modulo->first->type().dtype())) {
+    Expected<size_t> position = pick(node, {.term = modulo->first}, modulo->second);
+    if (!position)
+      return position.takeError();
+    return (static_cast<int64_t>(*position) == test->second) != condition.isNegated;
+  }
   Expected<size_t> answer = ask(node, condition.core, 0, condition.isNegated);
   if (!answer)
     return answer.takeError();

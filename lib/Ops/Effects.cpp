@@ -3,6 +3,7 @@
 #include "OptionForms.h"
 #include "Table.h"
 
+#include "anf/Ops/Division.h"
 #include "anf/Ops/Options.h"
 
 namespace anf {
@@ -88,7 +89,8 @@ bool canSpeculate(const CNode &node) {
   if (!info || !operatorEffects(node).isPure())
     return false;
   Type result = node.type();
-  if (!info->has(OpInfo::CannotFail) &&
+  const Literal *divisor = node.numArgs() > 1 ? literalOf(node.arg(1)) : nullptr;
+  if (!info->has(OpInfo::CannotFail) && !dividesSafely(*info, divisor) &&
       !(info->has(OpInfo::CannotFailOnFloats) && result.isTensor() && isFloat(result.dtype())))
     return false;
   for (unsigned index = 0; index < node.numArgs(); ++index) {
