@@ -1,5 +1,7 @@
 #include "anf/Rewrite/DeadCode.h"
 
+#include "anf/Rewrite/Rounds.h"
+
 namespace anf {
 
 static ValueMap<bool> findLive(Module &module, size_t &numNodes, size_t &numGraphs) {
@@ -62,6 +64,16 @@ void removeDeadCode(Rewriter &rewriter) {
   if (module.revision() != revision)
     rewriter.applied(module.main(), "sweeps for dead code");
   rewriter.analyses().noteNoDeadCode();
+}
+
+void repeatOnLiveCode(Rewriter &rewriter, function_ref<bool()> sweep) {
+  repeatWhileChanging(rewriter, [&] {
+    uint64_t revision = rewriter.module().revision();
+    removeDeadCode(rewriter);
+    if (rewriter.module().revision() != revision)
+      rewriter.analyses().clear();
+    return sweep();
+  });
 }
 
 } // namespace anf

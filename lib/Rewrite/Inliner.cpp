@@ -124,14 +124,23 @@ const char *Inliner::whyNotPlace(CNode &call) {
   return nullptr;
 }
 
+static constexpr const char *FlagsKeepCalls = "the callee's flags ask that calls be kept";
+
 const char *Inliner::whyNotInline(CNode &call) {
   Graph *callee = calledGraph(call);
   assert(callee && "not a direct call");
   if (inlinePolicy(*callee) >= InlinePolicy::KeepCalls)
-    return "the callee's flags ask that calls be kept";
+    return FlagsKeepCalls;
   if (TheRewriter.analysis<CallGraph>().isRecursive(callee))
     return "the callee is recursive";
   return whyNotPlace(call);
+}
+
+const char *Inliner::whyNotMove(CNode &call) {
+  if (!wouldMove(call))
+    return "the callee has other uses";
+  return inlinePolicy(*calledGraph(call)) >= InlinePolicy::KeepCalls ? FlagsKeepCalls
+                                                                     : whyNotPlace(call);
 }
 
 /// A call's body waited for all of its operands. This makes each effect in the body wait for
@@ -183,7 +192,7 @@ static void keepOrder(Rewriter &rewriter, ArrayRef<Value *> operands, ArrayRef<C
   }
 }
 
-void Inliner::inlineCall(CNode &call) {
+SmallVector<CNode *, 16> Inliner::inlineCall(CNode &call) {
   Graph &callee = *calledGraph(call);
   // The callee itself is left out: the body still needs whatever it captured.
   SmallVector<Value *> operands = call.args().vector();
@@ -208,6 +217,7 @@ void Inliner::inlineCall(CNode &call) {
   for (Value *lost : lostEffects(TheRewriter, operands, result, body.nodes))
     result = TheRewriter.depend(result, lost);
   TheRewriter.replace(call, result, {});
+  return std::move(body.nodes);
 }
 
 } // namespace anf

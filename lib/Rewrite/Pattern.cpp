@@ -32,7 +32,7 @@ public:
         WantedPrimitives(rewriter.module()), Outer(std::exchange(rewriter.Touched, &Touched)) {}
   PatternDriver(const PatternDriver &) = delete;
   ~PatternDriver() { TheRewriter.Touched = Outer; }
-  bool run();
+  bool run(GraphOrder order);
 
 private:
   bool isWanted(const CNode &node);
@@ -101,9 +101,11 @@ bool PatternDriver::drain() {
   return true;
 }
 
-bool PatternDriver::run() {
+bool PatternDriver::run(GraphOrder order) {
   MostRewrites = 100'000 + 32 * TheRewriter.module().numNodes();
   std::vector<Graph *> graphs = TheRewriter.analysis<CallGraph>().topDown();
+  if (order == GraphOrder::CalleesFirst)
+    std::reverse(graphs.begin(), graphs.end());
   for (Graph *graph : graphs) {
     for (CNode &node : llvm::reverse(graph->nodes()))
       push(node);
@@ -114,8 +116,8 @@ bool PatternDriver::run() {
   return Rewrites > 0;
 }
 
-bool applyPatterns(Rewriter &rewriter, ArrayRef<Pattern> patterns) {
-  return PatternDriver(rewriter, patterns).run();
+bool applyPatterns(Rewriter &rewriter, ArrayRef<Pattern> patterns, GraphOrder order) {
+  return PatternDriver(rewriter, patterns).run(order);
 }
 
 } // namespace anf

@@ -11,6 +11,9 @@ namespace anf {
 /// right. It counts as one rewrite, and costs nothing if the module is unchanged since the last.
 void removeDeadCode(Rewriter &rewriter);
 
+/// `repeatWhileChanging`, for a sweep that counts uses: each round starts with no dead code.
+void repeatOnLiveCode(Rewriter &rewriter, function_ref<bool()> sweep);
+
 } // namespace anf
 
 #endif // ANF_REWRITE_DEADCODE_H

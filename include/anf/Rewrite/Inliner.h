@@ -35,6 +35,9 @@ public:
   /// Why the call should stay, as a phrase; null if it can be inlined. That is `whyNotPlace`, or
   /// the callee's flags, or recursion.
   const char *whyNotInline(CNode &call);
+  /// Likewise for a call that is to be inlined only if that copies nothing. A graph in a cycle can
+  /// be moved, since that only shortens the cycle.
+  const char *whyNotMove(CNode &call);
   /// Why the callee's body cannot be put there, whatever its flags say: it would have to be copied
   /// and holds a random operator, or is over budget. Specialising asks this.
   const char *whyNotPlace(CNode &call);
@@ -42,15 +45,16 @@ public:
   const char *whyNotCopy(Graph &graph);
 
   /// Replaces a call that `whyNotPlace` accepts. The body's effects still come after those of the
-  /// call's operands, and so does the result.
-  void inlineCall(CNode &call);
+  /// call's operands, and so does the result. Returns what the callee's nodes have become, in
+  /// their order; some may have been erased.
+  SmallVector<CNode *, 16> inlineCall(CNode &call);
 
   /// Takes from the budget for growth of another kind, or refuses and reports the limit.
   bool spend(uint64_t nodes);
-
-private:
+  /// Likewise, but takes nothing.
   bool canAfford(uint64_t nodes);
 
+private:
   Rewriter &TheRewriter;
   uint64_t Budget;
   uint64_t Spent = 0;

@@ -42,10 +42,14 @@ struct Pattern {
   std::function<Outcome(CNode &, Rewriter &)> rewrite;
 };
 
-/// Offers each used node of each reachable graph to the patterns, callers before callees and
+/// Within a cycle of graphs, neither holds.
+enum class GraphOrder : uint8_t { CallersFirst, CalleesFirst };
+
+/// Offers each used node of each reachable graph to the patterns, the graphs in `order` and
 /// operands before users, and again whenever a rewrite touches it. It stops, and says so, if the
 /// rewrites far outnumber the nodes. Returns whether any pattern applied.
-bool applyPatterns(Rewriter &rewriter, ArrayRef<Pattern> patterns);
+bool applyPatterns(Rewriter &rewriter, ArrayRef<Pattern> patterns,
+ GraphOrder order = GraphOrder::CallersFirst);
 
 } // namespace anf
 
