@@ -1,0 +1,139 @@
+#include "anf/Analysis/Constants.h"
+
+#include "anf/Ops/Elements.h"
+#include "anf/Ops/Kernel.h"
+
+namespace anf {
+
+std::optional<ValueRange> evaluatedOperands(CNode &node) {
+  if (DependView::match(&node) || LoadView::match(&node))
+    return node.args().take_front();
+  if (SequenceView::match(&node) || GetItemView::match(&node))
+    return node.args();
+  const OpInfo *info = findOp(node);
+  if (!info || !info->kernel || !operatorEffects(node).isPure())
+    return std::nullopt;
+  return node.args();
+}
+
+int64_t literalSize(const Literal &literal) {
+  if (const Tensor *tensor = literal.asTensor())
+    return tensor->numElements();
+  int64_t size = 1;
+  for (const Literal &element : literal.elements())
+    size += std::max<int64_t>(1, literalSize(element));
+  return size;
+}
+
+/// Whether the value could have the type. Old files record a number as a tensor.
+static bool fitsRecordedType(const Literal &value, const Type &type, bool isLegacy) {
+  if (type.isSequence() && value.isSequence()) {
+    if (type.hasDynamicLength())
+      return true;
+    return std::equal(value.elements().begin(), value.elements().end(), type.elements().begin(),
+                      type.elements().end(), [&](const Literal &element, const Type &its) {
+                        return fitsRecordedType(element, its, isLegacy);
+                      });
+  }
+  const Tensor *tensor = value.asTensor();
+  if (!tensor)
+    return isLegacy || !type.isTensor();
+  if (!type.isTensor())
+    return !type.isKnown();
+  return type.dtype() == tensor->dtype() &&
+         (!type.hasStaticShape() || type.shape() == tensor->shape());
+}
+
+Expected<Literal> evaluateNode(CNode &node, ArrayRef<Literal> operands, int64_t elementLimit) {
+  if (DependView::match(&node) || LoadView::match(&node))
+    return operands.front();
+  if (GetItemView::match(&node)) {
+    auto length = static_cast<int64_t>(operands[0].elements().size());
+    std::optional<int64_t> index = operands[1].asInteger();
+    if (!operands[0].isSequence() || !index || *index < -length || *index >= length)
+      return makeError("the sequence has no such element");
+    return operands[0].elements()[*index < 0 ? *index + length : *index];
+  }
+
+  Literal value;
+  if (auto sequence = SequenceView::match(&node)) {
+    value = sequence->isList() ? Literal::list(operands.vec()) : Literal::tuple(operands.vec());
+  } else {
+    OpCall call(node, operands);
+    call.setElementLimit(elementLimit);
+    if (Error error = runKernel(call).moveInto(value))
+      return error;
+    if (!call.writes().empty())
+      return makeError("it writes in place");
+    if (!fitsRecordedType(value, node.type(), node.module().info().isLegacy()))
+      return makeError("it gives " + value.type().str() + ", but is recorded as " +
+                       node.type().str());
+  }
+  if (literalSize(value) > elementLimit)
+    return makeError("the result is over the limit of " + Twine(elementLimit) + " elements");
+  return value;
+}
+
+std::optional<size_t> selectedArm(const ChoiceView &choice, const Literal &selector) {
+  Expected<Tensor> tensor = toTensor(selector);
+  if (llvm::errorToBool(tensor.takeError()) || tensor->numElements() != 1)
+    return std::nullopt;
+  DType dtype = tensor->dtype();
+  if (choice.isSwitch() ? dtype != DType::Bool : !isInteger(dtype) || isUnsigned(dtype))
+    return std::nullopt;
+  int64_t number = readIntegers(*tensor).front();
+  if (choice.isSwitch())
+    return number != 0 ? 0 : 1;
+  auto count = static_cast<int64_t>(choice.arms().size());
+  if (number < -count || number >= count)
+    return std::nullopt;
+  return number < 0 ? number + count : number;
+}
+
+std::optional<Literal>
+KnownValues::valueGiven(CNode &node, function_ref<std::optional<Literal>(Value *)> lookUp) {
+  std::optional<ValueRange> needed = evaluatedOperands(node);
+  if (!needed || mayChange(&node))
+    return std::nullopt;
+  SmallVector<Literal> operands;
+  for (Value *operand : *needed) {
+    std::optional<Literal> value = lookUp(operand);
+    if (!value)
+      return std::nullopt;
+    operands.push_back(*value);
+  }
+  Expected<Literal> value = evaluateNode(node, operands, ElementLimit);
+  return llvm::errorToBool(value.takeError()) ? std::nullopt : std::optional(*value);
+}
+
+std::optional<Literal> KnownValues::valueOf(Value *value) {
+  auto ofAnswered = [&](Value *operand) -> std::optional<Literal> {
+    const Literal *literal = literalOf(operand);
+    if (!literal)
+      return Answers.lookup(operand);
+    if (literal->elements().size() > ElementLimit || literalSize(*literal) > ElementLimit)
+      return std::nullopt;
+    return *literal;
+  };
+  auto isUnanswered = [&](Value *operand) { return isa<CNode>(operand) && !Answers.count(operand); };
+  auto isInput = [](Value *operand) { return !isa<CNode, Constant>(operand); };
+
+  SmallVector<Value *, 16> stack{value};
+  while (!stack.empty()) {
+    if (!isUnanswered(stack.back())) {
+      stack.pop_back();
+      continue;
+    }
+    auto &node = *cast<CNode>(stack.back());
+    size_t waiting = stack.size();
+    if (auto needed = evaluatedOperands(node); needed && llvm::none_of(*needed, isInput))
+      llvm::append_range(stack, llvm::make_filter_range(*needed, isUnanswered));
+    if (stack.size() == waiting) {
+      std::optional<Literal> answer = valueGiven(node, ofAnswered);
+      Answers[&node] = std::move(answer);
+    }
+  }
+  return ofAnswered(value);
+}
+
+} // namespace anf

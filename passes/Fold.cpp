@@ -1,0 +1,165 @@
+// fold: evaluate the operators whose operands are all constants.
+//   Add(f32(1), f32(2))              =>  f32(3)
+//   Neg(Depend(f32(1), effect))      =>  Depend(f32(-1), effect)
+//   Select(bool(true), a, b)         =>  a
+// A weight is no constant until --freeze-weights makes it one.
+#include "anf/Analysis/Callees.h"
+#include "anf/Analysis/Constants.h"
+#include "anf/Analysis/WrittenValues.h"
+#include "anf/Ops/Operator.h"
+#include "anf/Pass/PassRegistry.h"
+#include "anf/Rewrite/Inliner.h"
+
+namespace anf {
+namespace {
+
+class Folder {
+public:
+  Folder(Rewriter &rewriter, int64_t limit) : TheRewriter(rewriter), Limit(limit) {}
+
+  Outcome fold(CNode &node) {
+    // These are how constants are written, or have effects to wait for.
+    if (!node.primitive() || SequenceView::match(&node) || DependView::match(&node))
+      return Outcome::noMatch();
+    bool isSelect = node.opName() == "Select" && node.numArgs() == 3;
+    SmallVector<Literal> operands;
+    // This test is the cheapest, and most nodes fail it.
+    for (Value *arg : node.args().take_front(LoadView::match(&node) ? 1 : node.numArgs())) {
+      unsigned fuel = 4096;
+      std::optional<Literal> operand = spelledValue(arg, fuel);
+      if (!operand)
+        return isSelect && !operands.empty() ? foldSelect(node, operands[0]) : Outcome::noMatch();
+      operands.push_back(*operand);
+    }
+    if (!evaluatedOperands(node))
+      return node.builtin() == Builtin::None
+                 ? TheRewriter.decline(node, "it has an effect, or no kernel")
+                 : Outcome::noMatch();
+    if (const char *reason = whyNotTouch(node))
+      return TheRewriter.decline(node, reason);
+    return evaluate(node, operands);
+  }
+
+private:
+  /// A constant, a sequence of them, or either behind a Depend.
+  std::optional<Literal> spelledValue(Value *value, unsigned &fuel, unsigned depth = 0) const {
+    constexpr unsigned deepest = 16;
+    if (fuel == 0 || depth > deepest)
+      return std::nullopt;
+    --fuel;
+    if (const Literal *literal = literalOf(value))
+      return *literal;
+    if (auto depend = DependView::match(value))
+      return spelledValue(depend->value(), fuel, depth + 1);
+    auto sequence = SequenceView::match(value);
+    if (!sequence)
+      return std::nullopt;
+    std::vector<Literal> elements;
+    for (Value *element : sequence->elements()) {
+      std::optional<Literal> literal = spelledValue(element, fuel, depth + 1);
+      if (!literal)
+        return std::nullopt;
+      elements.push_back(*literal);
+    }
+    return sequence->isList() ? Literal::list(elements) : Literal::tuple(elements);
+  }
+
+  const char *whyNotTouch(CNode &node) const {
+    if (inlinePolicy(*node.graph()) == InlinePolicy::Sealed)
+      return "it is part of a fused kernel";
+    auto &written = TheRewriter.analysis<WrittenValues>();
+    auto mayBeWritten = [&](Value *value) { return written.mayBeWritten(value); };
+    if (mayBeWritten(&node) || llvm::any_of(node.args(), mayBeWritten))
+      return "it or an operand may be written in place";
+    return nullptr;
+  }
+
+  /// MindSpore infers a graph once, and takes a number that is constant there for every call's.
+  static bool wouldNarrowCallee(CNode &node, ArrayRef<Literal> operands, const Literal &value) {
+    auto isTensor = [](const Literal &literal) { return literal.asTensor() != nullptr; };
+    return !isTensor(value) && llvm::none_of(value.elements(), isTensor) &&
+           llvm::any_of(operands, isTensor) && llvm::any_of(node.uses(), [](Use &use) {
+             return use.user() && (calledValue(*use.user()) || PartialView::match(use.user()));
+           });
+  }
+
+  Outcome evaluate(CNode &node, ArrayRef<Literal> operands) {
+    // A large result is fine if it takes the place of an operand that is as large.
+    int64_t limit = Limit;
+    for (auto [arg, operand] : llvm::zip(node.args(), operands))
+      if (isa<Constant>(arg) && arg->hasOneUse() && operand.asTensor())
+        limit = std::max(limit, std::min(literalSize(operand), largeAllowance()));
+    Expected<Literal> value = evaluateNode(node, operands, limit);
+    if (!value)
+      return TheRewriter.decline(node, llvm::toString(value.takeError()));
+    if (wouldNarrowCallee(node, operands, *value))
+      return TheRewriter.decline(node, "MindSpore would take the number for that of every call");
+    if (literalSize(*value) > Limit)
+      LargeElements += literalSize(*value);
+    TheRewriter.replace(node, materialize(*value));
+    return Outcome::changed("nodes folded");
+  }
+
+  /// Old constants last as long as the module, so a chain of large results needs a bound.
+  int64_t largeAllowance() {
+    if (!InitialElements) {
+      InitialElements = 0;
+      for (Constant *constant : TheRewriter.module().constants())
+        *InitialElements += literalSize(constant->literal());
+    }
+    constexpr int64_t timesOver = 8;
+    return timesOver * *InitialElements - LargeElements;
+  }
+
+  /// Every dialect can hold a constant sequence of integers; any other is built.
+  Value *materialize(const Literal &value) {
+    auto isI64 = [](const Literal &item) { return item.asInteger() && item.dtype() == DType::I64; };
+    if (!value.isSequence() || llvm::all_of(value.elements(), isI64))
+      return TheRewriter.constant(value);
+    SmallVector<Value *> elements;
+    for (const Literal &element : value.elements())
+      elements.push_back(materialize(element));
+    return value.kind() == Literal::Kind::List ? TheRewriter.makeList(elements)
+                                               : TheRewriter.makeTuple(elements);
+  }
+
+  Outcome foldSelect(CNode &select, const Literal &condition) {
+    const Tensor *mask = condition.asTensor();
+    StringRef flags = mask && mask->dtype() == DType::Bool ? mask->bytes() : "";
+    if (flags.empty() || flags.find_first_not_of(flags.front()) != StringRef::npos)
+      return Outcome::noMatch();
+    Value *taken = select.arg(flags.front() != 0 ? 1 : 2);
+    if (!select.type().hasStaticShape() || taken->type() != select.type())
+      return TheRewriter.decline(select, "it may broadcast the operand that it takes");
+    if (const char *reason = whyNotTouch(select))
+      return TheRewriter.decline(select, reason);
+    TheRewriter.replace(select, taken);
+    return Outcome::changed("Selects decided");
+  }
+
+  Rewriter &TheRewriter;
+  int64_t Limit;
+  std::optional<int64_t> InitialElements;
+  int64_t LargeElements = 0;
+};
+
+struct Fold final : Pass {
+  Option<uint64_t> maxElements{*this, "max-elements", 4096,
+                               "The most elements in a result that replaces no constant as large"};
+
+  Error run(PassContext &context) override {
+    constexpr uint64_t mostInAFile = uint64_t{1} << 31;
+    Folder folder(context.rewriter(), static_cast<int64_t>(std::min(*maxElements, mostInAFile)));
+    auto fold = [&](CNode &node, Rewriter &) { return folder.fold(node); };
+    applyPatterns(context.rewriter(), Pattern{Root::AnyNode, fold});
+    return Error::success();
+  }
+};
+
+} // namespace
+
+void registerFold(PassRegistry &registry) {
+  registry.add<Fold>("fold", "Evaluate the operators whose operands are all constants");
+}
+
+} // namespace anf

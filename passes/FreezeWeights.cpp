@@ -1,0 +1,119 @@
+// freeze-weights: turn the weights that are never written into constants, which --fold can use.
+//   weight %w = [1, 2]; Add(x, Load(%w, u))   =>  Add(x, f32[2](1, 2))
+// The weight itself stays, unused, until --strip-unused-weights removes it.
+#include "anf/Analysis/ConstantWeights.h"
+#include "anf/IR/Escape.h"
+#include "anf/Pass/PassRegistry.h"
+#include "anf/Rewrite/DeadCode.h"
+
+#include "llvm/ADT/StringSet.h"
+
+namespace anf {
+namespace {
+
+Type withoutKeys(const Type &type, const llvm::StringSet<> &keys) {
+  if (std::optional<StringRef> key = type.refKey(); key && keys.contains(*key))
+    return type.withoutRefKey();
+  if (!type.isSequence())
+    return type;
+  std::vector<Type> elements;
+  for (const Type &element : type.elements())
+    elements.push_back(withoutKeys(element, keys));
+  if (type.hasDynamicLength())
+    return Type::dynamicSequence(type.kind(), elements, withoutKeys(type.dynamicItem(), keys));
+  return type.kind() == Type::Kind::List ? Type::list(elements) : Type::tuple(elements);
+}
+
+/// MindSpore's loader binds a parameter to the weight that its type names, whatever is passed.
+void forgetKeys(Module &module, const llvm::StringSet<> &keys) {
+  llvm::DenseMap<const TypeRecord *, const TypeRecord *> updated{{nullptr, nullptr}};
+  auto update = [&](const TypeRecord *record) {
+    auto [entry, isNew] = updated.try_emplace(record, record);
+    if (isNew)
+      if (Type type = withoutKeys(record->get(), keys); type != record->get())
+        entry->second = module.record(type);
+    return entry->second;
+  };
+  for (Graph &graph : module.graphs()) {
+    graph.setResultTypeRecord(update(graph.resultTypeRecord()));
+    for (Parameter *parameter : graph.parameters())
+      parameter->setTypeRecord(update(parameter->typeRecord()));
+    for (CNode &node : graph.nodes())
+      node.setTypeRecord(update(node.typeRecord()));
+  }
+}
+
+Outcome dropLoadOfConstant(CNode &node, Rewriter &rewriter) {
+  Value *loaded = LoadView::match(&node)->reference();
+  if (!isa<Constant>(loaded))
+    return Outcome::noMatch();
+  rewriter.replace(node, loaded);
+  return Outcome::changed("Loads removed");
+}
+
+struct FreezeWeights final : Pass {
+  Option<std::vector<std::string>> keep{*this, "keep", {}, "A weight to leave as it is, by its key"};
+  Option<uint64_t> maxBytes{*this, "max-bytes", uint64_t{1} << 30,
+                            "The most data to freeze; constants count towards a file's 2 GiB"};
+
+  Error run(PassContext &context) override {
+    Module &module = context.module();
+    Rewriter &rewriter = context.rewriter();
+    llvm::StringSet<> keys;
+    for (Weight *weight : module.weights())
+      keys.insert(weight->key());
+    llvm::StringSet<> kept;
+    for (const std::string &key : *keep) {
+      if (!keys.contains(key))
+        return makeError("the model has no weight with the key " + quote(key));
+      kept.insert(key);
+    }
+
+    // A write that is dead never happens.
+    removeDeadCode(rewriter);
+    llvm::StringSet<> frozen;
+    uint64_t bytesLeft = *maxBytes;
+    bool isFull = false;
+    for (Weight *weight : module.weights()) {
+      if (!weight->hasUses() || kept.contains(weight->key()))
+        continue;
+      Expected<Tensor> data = frozenData(*weight, rewriter);
+      if (!data) {
+        (void)rewriter.decline(*weight, llvm::toString(data.takeError()));
+      } else if (data->bytes().size() > bytesLeft) {
+        isFull = true;
+      } else if (rewriter.mayRewrite()) {
+        bytesLeft -= data->bytes().size();
+        // A constant of its own, since sharing one would read all of the data to hash it.
+        rewriter.replaceUses(weight, module.createConstant(*module.record(Literal::tensor(*data))));
+        frozen.insert(weight->key());
+        rewriter.applied(*weight, "weights frozen");
+      }
+    }
+    if (isFull)
+      rewriter.reachedLimit("left weights unfrozen at the limit of " + Twine(*maxBytes) + " bytes");
+    if (frozen.empty())
+      return Error::success();
+    forgetKeys(module, frozen);
+    rewriter.analyses().clear();
+    applyPatterns(rewriter, Pattern{Builtin::Load, dropLoadOfConstant});
+    removeDeadCode(rewriter);
+    return Error::success();
+  }
+
+  static Expected<Tensor> frozenData(Weight &weight, Rewriter &rewriter) {
+    if (rewriter.analysis<ConstantWeights>().mayBeWritten(weight))
+      return makeError("it may be written");
+    return weight.data();
+  }
+};
+
+} // namespace
+
+void registerFreezeWeights(PassRegistry &registry) {
+  registry.add<FreezeWeights>("freeze-weights",
+                              "Turn the weights that are never written into constants",
+ PassInfo::FreezesWeights);
+}
+
+} // namespace anf
