@@ -22,7 +22,7 @@ Graph *createGraphLike(Rewriter &rewriter, Graph &original) {
   return graph;
 }
 
-static Parameter *copyParameter(Graph &graph, const Parameter &original) {
+Parameter *copyParameter(Graph &graph, const Parameter &original) {
   Parameter *parameter = graph.addParameter();
   nameLocally(*parameter, original);
   parameter->copyTypeFrom(original);

@@ -15,8 +15,6 @@ unsigned Recipe::add(Value *value, Parameter *receiver) {
 }
 
 bool Recipe::holdsStructure(Value *value, unsigned depth, unsigned &fuel) const {
-  if (auto *constant = dyn_cast<Constant>(value))
-    return depth == 0 && Settings.isKnownConstant && Settings.isKnownConstant(*constant);
   if (!mayHoldFunction(value) || depth > DeepestStructure || fuel == 0)
     return false;
   --fuel;
@@ -64,6 +62,12 @@ bool Recipe::takeApart(Value *value, unsigned depth) {
 }
 
 void Recipe::append(Value *value, Parameter *receiver, unsigned depth) {
+  auto *constant = dyn_cast<Constant>(value);
+  if (constant && Settings.isKnownConstant && Settings.isKnownConstant(*constant, receiver)) {
+    Depth = std::max(Depth, depth + 1);
+    Steps.push_back({Kind::Known, 0, constant});
+    return;
+  }
   if (takeApart(value, depth))
     return;
   auto index = static_cast<uint32_t>(Leaves.size());

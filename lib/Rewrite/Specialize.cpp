@@ -2,6 +2,7 @@
 
 #include "anf/Analysis/CallGraph.h"
 #include "anf/Analysis/Callees.h"
+#include "anf/Analysis/Captures.h"
 #include "anf/Rewrite/Cloner.h"
 
 namespace anf {
@@ -19,46 +20,65 @@ void absorbCallee(Graph &wrapper, CNode &call, Inliner &inliner) {
   inliner.inlineCall(call);
 }
 
-Outcome Specializer::specialize(CNode &call, function_ref<bool(Constant &)> isKnownConstant) {
-  Graph *callee = calledGraph(call);
-  if (!callee || call.numArgs() != callee->numParameters())
+static const char *whyNotCopyBound(CNode &partial, Graph &target, Inliner &inliner) {
+  if (&target == partial.graph() || target.isMain())
+    return "the callee is recursive";
+  if (const char *reason = inliner.whyNotCopy(target))
+    return reason;
+  bool isInside = llvm::is_contained(nestedGraphs(target), partial.graph());
+  return isInside ? "the callee is recursive" : nullptr;
+}
+
+Outcome Specializer::specialize(CNode &site, ConstantFilter isKnownConstant) {
+  auto partial = PartialView::match(&site);
+  Graph *callee = partial ? dyn_cast<Graph>(partial->target()) : calledGraph(site);
+  ValueRange given = partial ? partial->boundArgs() : site.args();
+  if (!callee || (!partial && given.size() != callee->numParameters()))
     return Outcome::noMatch();
   Recipe recipe({.isKnownConstant = isKnownConstant});
   SmallVector<unsigned> positions;
-  for (Parameter *parameter : callee->parameters())
-    positions.push_back(recipe.add(call.arg(parameter->index()), parameter));
+  for (unsigned i = 0; i < given.size(); ++i)
+    positions.push_back(recipe.add(given[i], callee->parameter(i)));
   if (!recipe.hasStructure())
     return Outcome::noMatch();
   if (inlinePolicy(*callee) == InlinePolicy::Sealed)
-    return TheRewriter.decline(call, "the callee is a fused kernel");
+    return TheRewriter.decline(site, "the callee is a fused kernel");
   // Recursion that wraps its closure in another on each trip would need a version for each.
   constexpr unsigned deepestInRecursion = 4;
   auto &calls = TheRewriter.analysis<CallGraph>();
   if (calls.isRecursive(callee) && recipe.depth() > deepestInRecursion)
-    return TheRewriter.decline(call, "the closures nest too deeply for a recursive callee");
+    return TheRewriter.decline(site, "the closures nest too deeply for a recursive callee");
 
   std::vector<uint32_t> key = recipe.key();
+  key.push_back(given.size());
   key.push_back(callee->id());
   Graph *&version = Versions[key];
   CNode *inner = nullptr;
   if (!version || version->isErased()) {
-    if (const char *reason = TheInliner.whyNotPlace(call))
-      return TheRewriter.decline(call, reason);
+    if (const char *reason =
+            partial ? whyNotCopyBound(site, *callee, TheInliner) : TheInliner.whyNotPlace(site))
+      return TheRewriter.decline(site, reason);
     version = createGraphLike(TheRewriter, *callee);
     recipe.addParameters(*version);
     TheRewriter.insertAtEnd(*version);
     SmallVector<Value *> args;
     for (unsigned position : positions)
       args.push_back(recipe.rebuild(position, TheRewriter));
+    for (Parameter *unbound : callee->parameters().drop_front(given.size()))
+      args.push_back(copyParameter(*version, *unbound));
     inner = TheRewriter.apply(callee, args);
     version->setOutput(inner);
   }
   SmallVector<Value *> dropped(recipe.bypassed().begin(), recipe.bypassed().end());
-  llvm::append_range(dropped, resolve(call.callee()).bypassed);
-  TheRewriter.retarget(call, version, recipe.leafValues(), dropped);
+  SmallVector<Value *> leaves = recipe.leafValues();
+  if (partial)
+    leaves.insert(leaves.begin(), version);
+  else
+    llvm::append_range(dropped, resolve(site.callee()).bypassed);
+  TheRewriter.retarget(site, partial ? site.callee() : version, leaves, dropped);
   if (inner)
     absorbCallee(*version, *inner, TheInliner);
-  return Outcome::changed("calls specialised");
+  return partial ? Outcome::changed("Partials specialised") : Outcome::changed("calls specialised");
 }
 
 } // namespace anf

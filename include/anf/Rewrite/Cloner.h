@@ -27,6 +27,9 @@ PlacedBody moveBody(Rewriter &rewriter, Graph &source, ArrayRef<Value *> args);
 /// Names a value after one of another graph, without that graph's prefix.
 void nameLocally(Value &value, const Value &original);
 
+/// Appends a parameter with the name and type of `original`.
+Parameter *copyParameter(Graph &graph, const Parameter &original);
+
 /// A new graph with no body and no parameters, but the attributes and result type of `original`.
 Graph *createGraphLike(Rewriter &rewriter, Graph &original);
 

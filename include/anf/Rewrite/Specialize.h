@@ -8,6 +8,9 @@
 
 namespace anf {
 
+/// Whether a constant is to be built into a graph. The parameter receives it, and may be null.
+using ConstantFilter = function_ref<bool(Constant &, Parameter *)>;
+
 /// How to rebuild some values inside another graph: their known structure, such as "a Partial of
 /// @f", and the leaves that must still be passed.
 class Recipe {
@@ -16,7 +19,7 @@ public:
     /// Whether a leaf that occurs twice is passed once.
     bool shareLeaves = false;
     /// The constants that count as known structure; by default none.
-    function_ref<bool(Constant &)> isKnownConstant = nullptr;
+    ConstantFilter isKnownConstant = nullptr;
   };
 
   struct Leaf {
@@ -89,9 +92,9 @@ class Specializer {
 public:
   Specializer(Rewriter &rewriter, Inliner &inliner) : TheRewriter(rewriter), TheInliner(inliner) {}
 
-  /// For a direct call. Closures are always known, and so are the constants that the predicate
+  /// For a direct call, or a Partial of a graph. Closures are always known, and so are the constants that the predicate
   /// accepts.
-  Outcome specialize(CNode &call, function_ref<bool(Constant &)> isKnownConstant = nullptr);
+  Outcome specialize(CNode &site, ConstantFilter isKnownConstant = nullptr);
 
 private:
   Rewriter &TheRewriter;

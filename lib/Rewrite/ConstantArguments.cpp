@@ -1,0 +1,161 @@
+#include "anf/Rewrite/ConstantArguments.h"
+
+#include "anf/Analysis/CallGraph.h"
+#include "anf/Analysis/CallSites.h"
+#include "anf/Analysis/Constants.h"
+#include "anf/Analysis/WrittenValues.h"
+#include "anf/Rewrite/Inliner.h"
+
+namespace anf {
+
+/// For each parameter, the slots that it is passed on to.
+static llvm::DenseMap<Value *, SmallVector<const ParameterSlot *, 1>>
+findForwarding(const CallSites &sites) {
+  llvm::DenseMap<Value *, SmallVector<const ParameterSlot *, 1>> forwarding;
+  for (const CallGroup &group : sites.groups())
+    for (const ParameterSlot &slot : group.slots)
+      for (Use *argument : slot.arguments)
+        if (isa<Parameter>(argument->get()))
+          forwarding[argument->get()].push_back(&slot);
+  return forwarding;
+}
+
+bool propagateConstantArguments(Rewriter &rewriter) {
+  auto &sites = rewriter.analysis<CallSites>();
+  auto forwarding = findForwarding(sites);
+  // A slot has no entry until something reaches it, then its constant, and then null once it may
+  // get anything else. So each is passed on at most twice.
+  llvm::DenseMap<const ParameterSlot *, Constant *> received;
+  SmallVector<const ParameterSlot *> changed;
+  auto receive = [&](const ParameterSlot &slot, Constant *constant) {
+    auto [entry, isFirst] = received.try_emplace(&slot, constant);
+    Constant *&known = entry->second;
+    bool differs =
+        known && known != constant && (!constant || known->literal() != constant->literal());
+    if (differs)
+      known = nullptr;
+    if (isFirst || differs)
+      changed.push_back(&slot);
+  };
+  for (const CallGroup &group : sites.groups()) {
+    for (const ParameterSlot &slot : group.slots) {
+      if (group.escapes())
+        receive(slot, nullptr);
+      for (Use *argument : slot.arguments)
+        if (!isa<Parameter>(argument->get()))
+          receive(slot, dyn_cast<Constant>(argument->get()));
+    }
+  }
+  while (!changed.empty()) {
+    const ParameterSlot *slot = changed.pop_back_val();
+    for (Parameter *parameter : slot->parameters)
+      for (const ParameterSlot *next : forwarding[parameter])
+        receive(*next, received.lookup(slot));
+  }
+
+  bool changedAny = false;
+  for (Graph &graph : rewriter.module().graphs()) {
+    for (Parameter *parameter : graph.parameters()) {
+      Constant *constant = received.lookup(&sites.slotOf(parameter));
+      // A token is what orders the body after its caller.
+      if (!constant || !parameter->hasUses() || isMonad(constant))
+        continue;
+      if (inlinePolicy(graph) == InlinePolicy::Sealed) {
+        (void)rewriter.decline(*parameter, "the graph is a fused kernel");
+      } else if (rewriter.analysis<WrittenValues>().mayBeWritten(parameter)) {
+        (void)rewriter.decline(*parameter, "it may be written in place");
+      } else if (llvm::none_of(parameter->uses(), std::mem_fn(&Use::isCallee)) &&
+                 rewriter.mayRewrite()) {
+        rewriter.replaceUses(parameter, constant);
+        rewriter.applied(*parameter, "parameters made constant");
+        changedAny = true;
+      }
+    }
+  }
+  return changedAny;
+}
+
+/// The values that conditions and indices are computed from.
+static ValueMap<bool> findSteering(Module &module, const CallSites &sites) {
+  ValueMap<bool> steers(module);
+  std::vector<Value *> pending;
+  auto mark = [&](Value *value) {
+    if (isa<CNode, Parameter>(value) && !std::exchange(steers[value], true))
+      pending.push_back(value);
+  };
+  for (Graph &graph : module.graphs())
+    for (CNode &node : graph.nodes())
+      if (auto choice = ChoiceView::match(&node))
+        mark(choice->selector());
+  llvm::DenseSet<const ParameterSlot *> seen;
+  while (!pending.empty()) {
+    Value *value = pending.back();
+    pending.pop_back();
+    if (auto *node = dyn_cast<CNode>(value)) {
+      llvm::for_each(evaluatedOperands(*node).value_or(ValueRange()), mark);
+    } else if (const ParameterSlot &slot = sites.slotOf(cast<Parameter>(value));
+               seen.insert(&slot).second) {
+      for (Use *argument : slot.arguments)
+        mark(argument->get());
+    }
+  }
+  return steers;
+}
+
+/// The slots that a trip round a loop may give a value that no parameter had on the trip before,
+/// and those that a loop reaches by a choice of bare graphs, where no copy can take over.
+static llvm::DenseSet<const ParameterSlot *> findVarying(const CallSites &sites,
+                                                         const CallGraph &calls) {
+  llvm::DenseSet<const ParameterSlot *> varying;
+  SmallVector<const ParameterSlot *> pending;
+  auto mark = [&](const ParameterSlot *slot) {
+    if (varying.insert(slot).second)
+      pending.push_back(slot);
+  };
+  auto isInLoop = [&](const ParameterSlot &slot, const Graph &from) {
+    return llvm::any_of(slot.parameters,
+                        [&](Parameter *to) { return calls.inSameCycle(&from, to->graph()); });
+  };
+  for (const CallGroup &group : sites.groups())
+    for (const ParameterSlot &slot : group.slots)
+      for (Use *argument : slot.arguments)
+        if ((slot.parameters.size() > 1 || !isa<Parameter>(argument->get())) &&
+            isInLoop(slot, argument->graph()))
+          mark(&slot);
+  auto forwarding = findForwarding(sites);
+  while (!pending.empty())
+    for (Parameter *parameter : pending.pop_back_val()->parameters)
+      for (const ParameterSlot *next : forwarding[parameter])
+        if (isInLoop(*next, *parameter->graph()))
+          mark(next);
+  return varying;
+}
+
+ConstantBenefits::ConstantBenefits(Module &module, AnalysisCache &analyses) : Eligible(module) {
+  auto &sites = analyses.get<CallSites>();
+  auto &calls = analyses.get<CallGraph>();
+  auto &written = analyses.get<WrittenValues>();
+  Steers = findSteering(module, sites);
+  llvm::DenseSet<const ParameterSlot *> varying = findVarying(sites, calls);
+  for (Graph &graph : module.graphs()) {
+    // Only where all of a loop's calls can be seen is it known what the loop changes.
+    bool isLoop = calls.isRecursive(&graph);
+    if (isLoop && sites.groupOf(&graph)->escapes())
+      continue;
+    for (Parameter *parameter : graph.parameters()) {
+      const ParameterSlot &slot = sites.slotOf(parameter);
+      Eligible[parameter] = parameter->hasUses() && !written.mayBeWritten(parameter) &&
+                            llvm::none_of(parameter->uses(), std::mem_fn(&Use::isCallee)) &&
+                            !(isLoop && varying.contains(&slot));
+    }
+  }
+}
+
+bool ConstantBenefits::gainsFrom(const Parameter &parameter, const Constant &constant) const {
+  const Literal &literal = constant.literal();
+  return Eligible.lookup(&parameter) && !literal.isMonad() &&
+         (!literal.asTensor() || (Steers.lookup(&parameter) &&
+                                  literalSize(literal) <= KnownValues::ElementLimit));
+}
+
+} // namespace anf
