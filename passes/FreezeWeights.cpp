@@ -52,7 +52,8 @@ Outcome dropLoadOfConstant(CNode &node, Rewriter &rewriter) {
 }
 
 struct FreezeWeights final : Pass {
-  Option<std::vector<std::string>> keep{*this, "keep", {}, "A weight to leave as it is, by its key"};
+  Option<std::vector<std::string>> keep{
+      *this, "keep", {}, "A weight to leave as it is, by its key"};
   Option<uint64_t> maxBytes{*this, "max-bytes", uint64_t{1} << 30,
                             "The most data to freeze; constants count towards a file's 2 GiB"};
 
@@ -113,7 +114,7 @@ struct FreezeWeights final : Pass {
 void registerFreezeWeights(PassRegistry &registry) {
   registry.add<FreezeWeights>("freeze-weights",
                               "Turn the weights that are never written into constants",
- PassInfo::FreezesWeights);
+                              PassInfo::FreezesWeights);
 }
 
 } // namespace anf

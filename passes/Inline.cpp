@@ -80,8 +80,10 @@ struct Inline final : Pass {
 
   Error run(PassContext &context) override {
     CallInliner inliner(context.rewriter(), *threshold, *budget);
-    // Inlining can leave a graph with one use, and can turn a call of a parameter into a direct one.
-    repeatOnLiveCode(context.rewriter(), [&] { return inliner.moveBodies() || inliner.copyBodies(); });
+    // Inlining can leave a graph with one use, and can turn a call of a parameter into a direct
+    // one.
+    repeatOnLiveCode(context.rewriter(),
+                     [&] { return inliner.moveBodies() || inliner.copyBodies(); });
     return Error::success();
   }
 };

@@ -2,10 +2,10 @@
 //   every caller passes 2 for %n      =>  the body uses 2, and --dead-args can drop %n
 //   @f(true, x), @f(false, y)         =>  @f'(x), @f''(y)
 //   @g(Partial(@h, a), x)             =>  @g'(a, x), which makes the closure itself
+#include "anf/Rewrite/Specialize.h"
 #include "anf/Pass/PassRegistry.h"
 #include "anf/Rewrite/ConstantArguments.h"
 #include "anf/Rewrite/DeadCode.h"
-#include "anf/Rewrite/Specialize.h"
 
 namespace anf {
 namespace {

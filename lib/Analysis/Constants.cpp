@@ -115,7 +115,9 @@ std::optional<Literal> KnownValues::valueOf(Value *value) {
       return std::nullopt;
     return *literal;
   };
-  auto isUnanswered = [&](Value *operand) { return isa<CNode>(operand) && !Answers.count(operand); };
+  auto isUnanswered = [&](Value *operand) {
+    return isa<CNode>(operand) && !Answers.count(operand);
+  };
   auto isInput = [](Value *operand) { return !isa<CNode, Constant>(operand); };
 
   SmallVector<Value *, 16> stack{value};

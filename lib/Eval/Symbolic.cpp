@@ -129,7 +129,8 @@ static std::optional<std::pair<const Term *, int64_t>> withInteger(const Term &t
   if (term.kind != Term::Kind::Apply || !term.operation->info ||
       term.operation->info->name != opName || term.operands.size() != 2)
     return std::nullopt;
-  const Tensor *tensor = term.operands[1]->literal ? term.operands[1]->literal->asTensor() : nullptr;
+  const Tensor *tensor =
+      term.operands[1]->literal ? term.operands[1]->literal->asTensor() : nullptr;
   if (!tensor || tensor->dtype() != DType::I32 || tensor->numElements() != 1)
     return std::nullopt;
   return std::pair(term.operands[0], readIntegers(*tensor).front());

@@ -154,8 +154,8 @@ ConstantBenefits::ConstantBenefits(Module &module, AnalysisCache &analyses) : El
 bool ConstantBenefits::gainsFrom(const Parameter &parameter, const Constant &constant) const {
   const Literal &literal = constant.literal();
   return Eligible.lookup(&parameter) && !literal.isMonad() &&
-         (!literal.asTensor() || (Steers.lookup(&parameter) &&
-                                  literalSize(literal) <= KnownValues::ElementLimit));
+         (!literal.asTensor() ||
+          (Steers.lookup(&parameter) && literalSize(literal) <= KnownValues::ElementLimit));
 }
 
 } // namespace anf

@@ -49,7 +49,7 @@ enum class GraphOrder : uint8_t { CallersFirst, CalleesFirst };
 /// operands before users, and again whenever a rewrite touches it. It stops, and says so, if the
 /// rewrites far outnumber the nodes. Returns whether any pattern applied.
 bool applyPatterns(Rewriter &rewriter, ArrayRef<Pattern> patterns,
- GraphOrder order = GraphOrder::CallersFirst);
+                   GraphOrder order = GraphOrder::CallersFirst);
 
 } // namespace anf
 

@@ -92,8 +92,8 @@ class Specializer {
 public:
   Specializer(Rewriter &rewriter, Inliner &inliner) : TheRewriter(rewriter), TheInliner(inliner) {}
 
-  /// For a direct call, or a Partial of a graph. Closures are always known, and so are the constants that the predicate
-  /// accepts.
+  /// For a direct call, or a Partial of a graph. Closures are always known, and so are the
+  /// constants that the predicate accepts.
   Outcome specialize(CNode &site, ConstantFilter isKnownConstant = nullptr);
 
 private:

@@ -1,0 +1,90 @@
+#include "EqualValues.h"
+
+#include "anf/Analysis/CallGraph.h"
+#include "anf/Analysis/Callees.h"
+
+namespace anf {
+
+EqualValues::EqualValues(AnalysisCache &analyses)
+    : Sites(analyses.get<CallSites>()), TheCaptures(analyses.get<Captures>()),
+      Written(analyses.get<WrittenValues>()), TheEffects(analyses.get<EffectAnalysis>()),
+      Leaves(analyses.module()), Leaders(analyses.module()) {
+  llvm::DenseMap<const ParameterSlot *, Value *> ofSlots;
+  for (Graph *graph : analyses.get<CallGraph>().topDown()) {
+    for (Parameter *parameter : graph->parameters()) {
+      const ParameterSlot &slot = Sites.slotOf(parameter);
+      auto [passed, isNew] = ofSlots.try_emplace(&slot, nullptr);
+      if (isNew && !Sites.groupOf(graph)->escapes())
+        passed->second = findLeader(slot);
+      Leaders[parameter] = passed->second && isStable(parameter) ? passed->second : parameter;
+    }
+    for (CNode &node : graph->nodes()) {
+      Value *leader = findLeader(node);
+      Leaders[&node] = leader;
+    }
+  }
+}
+
+/// Whether each mention of the value means the same. That of an open graph is a new closure.
+bool EqualValues::isStable(Value *value) const {
+  auto *graph = dyn_cast<Graph>(value);
+  return graph ? !TheCaptures.mayBeOpen(graph) : !Written.mayBeWritten(value);
+}
+
+Value *EqualValues::leaderOf(Value *value) {
+  if (Leaders[value] || isa<CNode, Parameter>(value))
+    return Leaders[value];
+  Value *leader = LeafLeaders.try_emplace(Leaves.numberOf(value), value).first->second;
+  return Leaders[value] = leader;
+}
+
+Value *EqualValues::findLeader(CNode &node) {
+  // What is read is known not to change, except inside a callee.
+  if ((TheEffects.ofNode(node) | Effects::Reads) != Effects::Reads ||
+      (calledValue(node) && Written.any()) || (node.notes() && !node.notes()->attributes.empty()))
+    return &node;
+  SmallVector<Value *> key;
+  for (Value *operand : node.operands()) {
+    key.push_back(isStable(operand) ? leaderOf(operand) : nullptr);
+    if (!key.back())
+      return &node;
+  }
+  if (Value *leader = Nodes.lookup(key))
+    return isStable(&node) ? leader : &node;
+  if (isStable(&node))
+    Nodes[ArrayRef<Value *>(key).copy(Keys)] = &node;
+  return &node;
+}
+
+/// Whether a loop passes the slot's own value back to it.
+bool EqualValues::isCarriedAround(Value *argument, const ParameterSlot &slot) const {
+  constexpr unsigned longestLoop = 16;
+  for (unsigned step = 0; step < longestLoop && isa<Parameter>(argument); ++step) {
+    const ParameterSlot &source = Sites.slotOf(cast<Parameter>(argument));
+    if (&source == &slot)
+      return true;
+    if (source.arguments.size() != 1 || Sites.groupOf(argument->graph())->escapes())
+      break;
+    argument = source.arguments.front()->get();
+  }
+  return false;
+}
+
+/// The leader of all that is passed to the slot; null if there is none.
+Value *EqualValues::findLeader(const ParameterSlot &slot) {
+  Value *common = nullptr;
+  for (Use *use : slot.arguments) {
+    if (isCarriedAround(use->get(), slot))
+      continue;
+    Value *leader = isStable(use->get()) ? leaderOf(use->get()) : nullptr;
+    // The body comes after the dependencies anyway.
+    if (auto depend = leader ? DependView::match(leader) : std::nullopt)
+      leader = isStable(depend->value()) ? leaderOf(depend->value()) : leader;
+    if (!leader || (common && leader != common))
+      return nullptr;
+    common = leader;
+  }
+  return common;
+}
+
+} // namespace anf
