@@ -25,3 +25,5 @@ anf_configure_target(TestPlugin)
 
 file(GLOB sources CONFIGURE_DEPENDS Equivalence/Faults/*.cpp)
 anf_add_program(anf-seed-faults SOURCES ${sources} DEPENDS ${libraries})
+
+anf_add_program(anf-faulty-opt SOURCES Driver/Inputs/FaultyOpt.cpp DEPENDS ${libraries})

@@ -1,6 +1,6 @@
 // --check-equivalence: compares the model after each pass with a copy made before it.
-#include "Checks.h"
-#include "anf/File/Tool.h"
+#include "Feature.h"
+#include "anf/Eval/Equivalence.h"
 #include "anf/IR/Verifier.h"
 #include "anf/MindIR/Writer.h"
 
@@ -8,10 +8,9 @@ namespace anf {
 
 namespace {
 
-class EquivalenceCheck final : public Instrumentation {
+class EquivalenceCheck final : public Feature {
 public:
-  EquivalenceCheck(const EquivalenceOptions &options, bool allowUndecided)
-      : Options(options), AllowUndecided(allowUndecided) {}
+  bool isWanted() const override { return Wanted; }
 
   Error beforePass(const PassRun &run) override {
     // One copy serves until a pass changes something.
@@ -44,9 +43,12 @@ public:
 
 private:
   EquivalenceReport compare(const Module &before, const Module &after, bool mayFreeze) const {
-    EquivalenceOptions options = Options;
-    options.allowFrozenWeights = mayFreeze;
-    return checkEquivalence(before, after, options);
+    return checkEquivalence(before, after,
+                            {.seed = Seed,
+                             .maxPaths = MaxPaths,
+                             .maxDepth = MaxDepth,
+                             .maxSteps = MaxSteps,
+                             .allowFrozenWeights = mayFreeze});
   }
 
   Error judge(const PassRun &run, const EquivalenceReport &report) const {
@@ -62,16 +64,27 @@ private:
     return Error::success();
   }
 
-  EquivalenceOptions Options;
-  bool AllowUndecided;
+  cl::cat Category{checkingOptions()};
+  cl::opt<bool> Wanted{"check-equivalence", Category,
+                       cl::desc("Fail if a pass changes what the model means")};
+  cl::opt<bool> AllowUndecided{"allow-undecided", Category,
+                               cl::desc("Only warn when the equivalence check is undecided")};
+  cl::opt<uint64_t> Seed{"check-seed", Category, cl::value_desc("number"),
+                         cl::desc("Choose the paths that it tries")};
+  cl::opt<unsigned> MaxPaths{"check-max-paths", Category, cl::value_desc("number"),
+                             cl::init(EquivalenceOptions().maxPaths),
+                             cl::desc("The most paths for it to try")};
+  cl::opt<unsigned> MaxDepth{"check-max-depth", Category, cl::value_desc("number"),
+                             cl::init(EquivalenceOptions().maxDepth),
+                             cl::desc("The most conditions for it to decide on a path")};
+  cl::opt<uint64_t> MaxSteps{"check-max-steps", Category, cl::value_desc("number"),
+                             cl::init(EquivalenceOptions().maxSteps),
+                             cl::desc("The most nodes for it to evaluate on a path")};
   std::unique_ptr<Module> Before;
 };
 
 } // namespace
 
-std::unique_ptr<Instrumentation> createEquivalenceCheck(const EquivalenceOptions &options,
-                                                        bool allowUndecided) {
-  return std::make_unique<EquivalenceCheck>(options, allowUndecided);
-}
+std::unique_ptr<Feature> createEquivalenceCheck() { return std::make_unique<EquivalenceCheck>(); }
 
 } // namespace anf

@@ -1,17 +1,13 @@
 #include "anf/Driver/OptMain.h"
 
-#include "Checks.h"
+#include "Feature.h"
 #include "PassFlags.h"
 #include "anf/Driver/PluginFlag.h"
-#include "anf/File/ModelFile.h"
-#include "anf/File/Tool.h"
 #include "anf/IR/Verifier.h"
 
 #include "llvm/Support/BuryPointer.h"
 
 namespace anf {
-
-namespace cl = llvm::cl;
 
 namespace {
 
@@ -25,84 +21,144 @@ struct Options {
       cl::values(clEnumValN(Format::MindIR, "mindir", "MindIR"),
                  clEnumValN(Format::Text, "text", "The .anf text form, which holds everything"),
                  clEnumValN(Format::Brief, "brief", "Shorter text, for reading"))};
-  cl::opt<bool> verifyEach{"verify-each", cl::desc("Verify the model after each pass"),
-                           cl::cat(toolOptions())};
-  cl::opt<bool> verifyRunnable{"verify-runnable", cl::cat(toolOptions()),
+  cl::opt<bool> disableOutput{"disable-output", cl::cat(toolOptions()), cl::desc("Write no model")};
+  cl::opt<bool> listPasses{"list-passes", cl::cat(toolOptions()),
+                           cl::desc("List the passes with their options, and exit")};
+  cl::opt<bool> verifyRunnable{"verify-runnable", cl::cat(checkingOptions()),
                                cl::desc("Fail unless the output has a form that MindSpore runs")};
-  cl::opt<bool> checkEquivalence{"check-equivalence", cl::cat(toolOptions()),
-                                 cl::desc("Fail if a pass changes what the model means")};
-  cl::opt<bool> allowUndecided{"allow-undecided", cl::cat(toolOptions()),
-                               cl::desc("Only warn when that check is undecided")};
-  cl::opt<uint64_t> seed{"check-seed", cl::cat(toolOptions()), cl::desc("Seed its paths")};
-  cl::opt<unsigned> maxPaths{"check-max-paths", cl::init(EquivalenceOptions().maxPaths),
-                             cl::cat(toolOptions()), cl::desc("The most paths to try")};
-  cl::opt<unsigned> maxDepth{"check-max-depth", cl::init(EquivalenceOptions().maxDepth),
-                             cl::cat(toolOptions()), cl::desc("The most tests on a path")};
-  cl::opt<uint64_t> maxSteps{"check-max-steps", cl::init(EquivalenceOptions().maxSteps),
-                             cl::cat(toolOptions()), cl::desc("The most steps on a path")};
 };
 
-struct VerifyEach final : Instrumentation {
-  Error afterPass(const PassRun &run) override { return verify(run.module, VerifyLevel::Thorough); }
-};
+class Driver {
+public:
+  Driver(const Options &options, const Job &job) : Given(options), TheJob(job) {}
+  /// Returns the exit code.
+  int run(std::vector<std::unique_ptr<Feature>> features);
 
-struct WarnOfLimits final : Instrumentation {
-  void reachedLimit(StringRef passName, StringRef limit) override {
-    reportWarning(passName + " " + limit);
-  }
+private:
+  Error optimise();
+  Error runStage(Stage stage, function_ref<Error()> work);
+  Error read();
+  Error verifyResult() const;
+
+  const Options &Given;
+  const Job &TheJob;
+  /// The pass manager owns them.
+  std::vector<Feature *> Active;
+  Module *Model = nullptr;
 };
 
 } // namespace
+
+/// From the outermost to the nearest to a pass. So the clock times the pass alone, a model is
+/// printed before it is judged, and the line of progress is gone before the reports come.
+static std::vector<std::unique_ptr<Feature>> createFeatures() {
+  // LLVM's own statistics have these names.
+  for (StringRef name : {"stats", "stats-json"})
+    if (cl::Option *option = cl::getRegisteredOptions().lookup(name))
+      option->removeArgument();
+  std::vector<std::unique_ptr<Feature>> features;
+  for (auto create : {createNotes, createReproducer, createBisection, createSummary,
+                      createEquivalenceCheck, createVerifyEach, createPrinting, createRemarks,
+                      createStatistics, createTrace, createTiming, createProgress})
+    features.push_back(create());
+  return features;
+}
 
 static Error withContext(const Twine &context, Error error) {
   return error ? makeError(context + llvm::toString(std::move(error))) : Error::success();
 }
 
-static Error optimise(const Options &options, PassManager &manager) {
-  Expected<std::unique_ptr<Module>> read = readModel(options.input);
-  if (!read)
-    return read.takeError();
-  // The process is about to end, which frees a large model faster than we can.
-  Module &module = **read;
-  llvm::BuryPointer(std::move(*read));
-
-  if (Error error = manager.run(module))
+Error Driver::runStage(Stage stage, function_ref<Error()> work) {
+  for (Feature *feature : Active)
+    feature->beforeStage(stage);
+  if (Error error = work())
     return error;
-  if (!module.isAsRead())
-    if (Error error = withContext("the passes left an invalid model: ", verify(module)))
+  for (Feature *feature : llvm::reverse(Active))
+    feature->afterStage(stage, *Model);
+  return Error::success();
+}
+
+Error Driver::read() {
+  Expected<std::unique_ptr<Module>> module = readModel(Given.input);
+  if (!module)
+    return module.takeError();
+  // The process is about to end, which frees a large model faster than we can.
+  Model = module->get();
+  llvm::BuryPointer(std::move(*module));
+  return Error::success();
+}
+
+Error Driver::verifyResult() const {
+  if (!Model->isAsRead())
+    if (Error error = withContext("the passes left an invalid model: ", verify(*Model)))
       return error;
-  if (options.verifyRunnable)
-    if (Error error = withContext("MindSpore cannot run the model: ", verifyRunnable(module)))
-      return error;
-  Format format = options.emit.getNumOccurrences() ? options.emit : formatForPath(options.output);
-  return writeModel(module, options.output, format);
+  if (Given.verifyRunnable)
+    return withContext("MindSpore cannot run the model: ", verifyRunnable(*Model));
+  return Error::success();
+}
+
+Error Driver::optimise() {
+  if (Error error = runStage(Stage::Read, [&] { return read(); }))
+    return error;
+  if (Error error = TheJob.manager.run(*Model))
+    return error;
+  if (Error error = runStage(Stage::Verify, [&] { return verifyResult(); }))
+    return error;
+  if (Given.disableOutput)
+    return Error::success();
+  return runStage(Stage::Write, [&] { return writeModel(*Model, TheJob.output, TheJob.format); });
+}
+
+int Driver::run(std::vector<std::unique_ptr<Feature>> features) {
+  // One that is not wanted lives on too, since LLVM still knows its flags.
+  for (std::unique_ptr<Feature> &feature : features) {
+    if (!feature->isWanted())
+      continue;
+    if (Error error = feature->start(TheJob))
+      return reportError(std::move(error));
+    Active.push_back(feature.get());
+    TheJob.manager.addInstrumentation(std::move(feature));
+  }
+  Error failure = optimise();
+  const Module *result = failure ? nullptr : Model;
+  int exitCode = failure ? reportError(std::move(failure)) : 0;
+  for (Feature *feature : llvm::reverse(Active))
+    if (Error error = feature->finish(result))
+      exitCode = reportError(std::move(error));
+  return exitCode;
 }
 
 int optMain(int argc, const char *const *argv, PassRegistry &registry) {
   Options options;
+  std::vector<std::unique_ptr<Feature>> features = createFeatures();
   PassFlags passFlags;
   if (Error error = loadRequestedPlugins(argc, argv, registry))
     return reportError(std::move(error));
   if (Error error = llvm::joinErrors(registry.takeErrors(), passFlags.create(registry)))
     return reportError(std::move(error));
+  std::vector<TypedFlag> flags = typedFlags(argc, argv);
+  if (Error error = checkFlagsExist(flags, registry))
+    return reportError(std::move(error));
   if (!parseCommandLine(argc, argv, "Runs passes on a MindIR model\n"))
     return 1;
+  if (options.listPasses) {
+    llvm::outs() << describePasses(registry, /*asFlags=*/false);
+    return 0;
+  }
+  if (options.output.empty())
+    return reportError(makeError("-o needs the name of a file"));
 
   PassManager manager(registry);
+  manager.setReportStream(messages());
   if (Error error = passFlags.addTo(manager))
     return reportError(std::move(error));
-  manager.addInstrumentation(std::make_unique<WarnOfLimits>());
-  if (options.checkEquivalence)
-    manager.addInstrumentation(createEquivalenceCheck({.seed = options.seed,
-                                                       .maxPaths = options.maxPaths,
-                                                       .maxDepth = options.maxDepth,
-                                                       .maxSteps = options.maxSteps},
-                                                      options.allowUndecided));
-  if (options.verifyEach)
-    manager.addInstrumentation(std::make_unique<VerifyEach>());
-  if (Error error = optimise(options, manager))
-    return reportError(std::move(error));
-  return 0;
+  Job job{registry,
+          manager,
+          argv[0],
+          flags,
+          options.disableOutput ? StringRef() : options.output,
+          options.emit.getNumOccurrences() ? options.emit : formatForPath(options.output)};
+  return Driver(options, job).run(std::move(features));
 }
 
 } // namespace anf

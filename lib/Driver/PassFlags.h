@@ -10,6 +10,12 @@
 
 namespace anf {
 
+/// With its dashes: `--dce`, but `-O`.
+std::string spellFlag(StringRef name);
+
+/// Every pass with its options, and then every named pipeline with its passes.
+std::string describePasses(const PassRegistry &registry, bool asFlags);
+
 class PassFlags {
 public:
   /// Fails if a pass has the name of another flag.
@@ -22,9 +28,9 @@ private:
     std::string name;
     std::string text;
   };
-  void createFlag(StringRef flag, StringRef passName, std::string help, StringRef valueName);
+  llvm::cl::list<std::string> &createFlag(StringRef flag, StringRef passName);
 
-  std::deque<std::string> Help;
+  std::string Help;
   std::deque<llvm::cl::list<std::string>> Flags;
   std::vector<Request> Requests;
 };

@@ -1,10 +1,10 @@
 #include "anf/Driver/PluginFlag.h"
 
+#include "TypedFlags.h"
 #include "anf/File/Tool.h"
 #include "anf/Pass/Plugin.h"
 
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/StringSaver.h"
 
 namespace anf {
 
@@ -12,21 +12,10 @@ static constexpr StringRef PluginFlagName = "load-pass-plugin";
 
 /// What is malformed here is left for the real parser to report.
 static std::vector<std::string> requestedPlugins(int argc, const char *const *argv) {
-  llvm::BumpPtrAllocator allocator;
-  llvm::StringSaver saver(allocator);
-  SmallVector<const char *> args(argv + 1, argv + argc);
-  llvm::cl::ExpandResponseFiles(saver, llvm::cl::TokenizeGNUCommandLine, args);
-
   std::vector<std::string> paths;
-  for (size_t index = 0; index < args.size() && StringRef(args[index]) != "--"; ++index) {
-    StringRef arg = args[index];
-    if (!(arg.consume_front("--") || arg.consume_front("-")) || !arg.consume_front(PluginFlagName))
-      continue;
-    if (arg.consume_front("="))
-      paths.push_back(arg.str());
-    else if (arg.empty() && index + 1 < args.size())
-      paths.emplace_back(args[++index]);
-  }
+  for (const TypedFlag &flag : typedFlags(argc, argv))
+    if (flag.name == PluginFlagName && flag.value)
+      paths.push_back(*flag.value);
   return paths;
 }
 

@@ -1,13 +1,12 @@
 #include "MindIRFile.h"
 
 #include "anf/File/OutputFile.h"
+#include "anf/File/SignalBlock.h"
 #include "anf/MindIR/Writer.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
-
-#include <csignal>
 
 namespace anf {
 
@@ -25,10 +24,7 @@ static std::string dataFolderName(StringRef modelPath) {
 static Error commitTogether(OutputFile &data, OutputFile &model) {
   if (Error error = llvm::joinErrors(data.flush(), model.flush()))
     return error;
-  sigset_t all, earlier;
-  sigfillset(&all);
-  pthread_sigmask(SIG_BLOCK, &all, &earlier);
-  auto restore = llvm::make_scope_exit([&] { pthread_sigmask(SIG_SETMASK, &earlier, nullptr); });
+  SignalBlock block;
   if (Error error = data.commit())
     return error;
   return model.commit();

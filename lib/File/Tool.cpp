@@ -39,16 +39,16 @@ bool parseCommandLine(int argc, const char *const *argv, StringRef overview) {
 }
 
 int reportError(Error error, int exitCode) {
-  llvm::WithColor::error(llvm::errs(), toolName()) << llvm::toString(std::move(error)) << "\n";
+  llvm::WithColor::error(messages(), toolName()) << llvm::toString(std::move(error)) << "\n";
   return exitCode;
 }
 
 void reportWarning(const Twine &message) {
-  llvm::WithColor::warning(llvm::errs(), toolName()) << message << "\n";
+  llvm::WithColor::warning(messages(), toolName()) << message << "\n";
 }
 
 void reportNote(const Twine &message) {
-  llvm::WithColor::note(llvm::errs(), toolName()) << message << "\n";
+  llvm::WithColor::note(messages(), toolName()) << message << "\n";
 }
 
 } // namespace anf

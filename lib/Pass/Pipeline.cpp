@@ -5,26 +5,13 @@
 #include "Pipeline.h"
 
 #include "anf/IR/Escape.h"
+#include "anf/Pass/Suggest.h"
 
 #include "llvm/ADT/StringExtras.h"
 
 namespace anf {
 
 bool isNameCharacter(char c) { return llvm::isAlnum(c) || c == '-' || c == '_'; }
-
-/// `; did you mean 'x'?` for the nearest of `names`, if it is near enough.
-static std::string suggest(StringRef typed, ArrayRef<StringRef> names) {
-  StringRef nearest;
-  unsigned best = std::max<unsigned>(2, typed.size() / 3) + 1;
-  for (StringRef name : names) {
-    unsigned distance = typed.edit_distance(name, /*AllowReplacements=*/true, best);
-    if (distance < best && distance < name.size()) {
-      best = distance;
-      nearest = name;
-    }
-  }
-  return nearest.empty() ? "" : "; did you mean " + quote(nearest) + "?";
-}
 
 namespace {
 

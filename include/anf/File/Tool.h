@@ -18,6 +18,12 @@ bool parseCommandLine(int argc, const char *const *argv, StringRef overview);
 /// For messages that come before `parseCommandLine`.
 void nameTool(StringRef argv0);
 
+/// Standard error, for use in a tool that may be showing a status.
+raw_ostream &messages();
+/// Shows one line on the terminal, until the next status or message; an empty one erases it. Any
+/// thread may call this.
+void showStatus(const Twine &status);
+
 /// Prints `tool: error: message` to standard error, and returns `exitCode`.
 int reportError(Error error, int exitCode = 1);
 void reportWarning(const Twine &message);

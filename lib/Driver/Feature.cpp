@@ -1,0 +1,38 @@
+#include "Feature.h"
+
+#include "anf/IR/Escape.h"
+#include "anf/Pass/Suggest.h"
+
+namespace anf {
+
+StringRef stageName(Stage stage) {
+  return stage == Stage::Read ? "read" : stage == Stage::Verify ? "verify" : "write";
+}
+
+cl::OptionCategory &checkingOptions() {
+  static cl::OptionCategory category("Options that check passes");
+  return category;
+}
+
+cl::OptionCategory &reportingOptions() {
+  static cl::OptionCategory category("Options that report, on standard error");
+  return category;
+}
+
+Error checkPassNames(const cl::list<std::string> &flag, const PassRegistry &registry) {
+  for (const std::string &name : flag) {
+    const PassInfo *info = registry.find(name);
+    if (name.empty() || (info && info->create))
+      continue;
+    if (info)
+      return makeError("--" + flag.ArgStr + ": " + name + " is a pipeline; name its passes");
+    SmallVector<StringRef> names;
+    for (const PassInfo *known : registry.all())
+      names.push_back(known->name);
+    return makeError("--" + flag.ArgStr + ": there is no pass " + quote(name) +
+                     suggest(name, names));
+  }
+  return Error::success();
+}
+
+} // namespace anf
