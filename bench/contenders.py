@@ -1,0 +1,192 @@
+"""The commands that are compared, each with a check that it did its work."""
+
+import filecmp
+import json
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from harness import Contender, Failure, expect, run
+
+# The numbers of graphs or functions, and of nodes or instructions.
+Size = tuple[int, int]
+
+# Importing MindSpore takes seconds, which are not counted.
+MINDSPORE_LOAD = """
+import sys, time, mindspore
+start = time.perf_counter()
+assert mindspore.load(sys.argv[1]) is not None
+print("seconds", time.perf_counter() - start)
+"""
+
+
+def _describe(size: Size) -> str:
+    return f"leaves {size[1]:,} nodes in {size[0]:,} graph{'s' * (size[0] != 1)}"
+
+
+def _checked(name: str, size: Size, wanted: Size | None) -> str:
+    if wanted is not None:
+        expect(f"the graphs and nodes that {name} leaves", size, wanted)
+    return _describe(size)
+
+
+def _seconds(pattern: str, printed: str) -> float:
+    match = re.search(pattern, printed, re.MULTILINE)
+    if not match:
+        raise Failure(f"no time in: {printed[-500:]}")
+    return float(match[1])
+
+
+def _count_lines(path: Path, function: str) -> Size:
+    """Both peers print one instruction a line, and each but a return defines a value."""
+    functions = instructions = 0
+    with path.open() as text:
+        for line in map(str.lstrip, text):
+            functions += line.startswith(function)
+            instructions += line.startswith("%")
+    path.unlink()
+    return functions, instructions
+
+
+@dataclass
+class Tools:
+    bin: Path
+    scratch: Path
+    # An interpreter that has MindSpore.
+    mindspore: str | None
+
+    def listed(self, kind: str) -> list[str]:
+        """The names of each `shape` or each `pass`."""
+        lines = [line.split() for line in run([self.bin / "anf-bench", "--list"]).splitlines()]
+        return [name for what, name in lines if what == kind]
+
+    def dump(self, shape: str, nodes: int) -> Path:
+        path = self.scratch / f"{shape}-{nodes}.mindir"
+        if not path.exists():
+            run([self.bin / "anf-gen", f"--shape={shape}", f"--nodes={nodes}", "-o", path])
+        return path
+
+    def size(self, model: Path) -> Size:
+        graphs, nodes = run([self.bin / "anf-bench-protobuf", model]).split()
+        return int(graphs), int(nodes)
+
+    def _translated(self, model: Path, language: str) -> Path:
+        """The program in the peer's binary format, which is its fastest."""
+        path, text = model.with_suffix(f".{language}"), self.scratch / "text"
+        if not path.exists():
+            run([self.bin / "anf-bench-translate", model, f"--to={language}", "-o", text])
+            assemble = ["llvm-as-19"] if language == "llvm" else ["mlir-opt-19", "--emit-bytecode"]
+            run([*assemble, text, "-o", path])
+            text.unlink()
+        return path
+
+    def anf_opt(self, model: Path, flags: list[str], wanted: Size | None = None) -> Contender:
+        out = self.scratch / "out.mindir"
+        return Contender(
+            " ".join(["anf-opt", *flags]),
+            [self.bin / "anf-opt", model, *flags, "-o", out],
+            lambda: _checked("anf-opt", self.size(out), wanted),
+            out,
+        )
+
+    def counted(self, model: Path, flags: list[str], counts: list[int]) -> Contender:
+        """anf-opt, whose check adds the number of nodes in its output to `counts`."""
+        out = self.scratch / "out.mindir"
+
+        def check() -> str:
+            counts.append(self.size(out)[1])
+            return ""
+
+        return replace(self.anf_opt(model, flags), check=check)
+
+    def anf_pass(self, model: Path, name: str, wanted: int) -> Contender:
+        """Times the pass alone."""
+        report = self.scratch / "report.json"
+
+        def result() -> dict[str, float]:
+            entry: dict[str, float] = json.loads(report.read_text())["benchmarks"][0]
+            return entry
+
+        def check() -> str:
+            expect(f"the nodes that --{name} leaves", result()["nodes_left"], wanted)
+            return f"leaves {wanted:,} nodes"
+
+        flags = [f"--benchmark_filter=^pass/{name}/", f"--benchmark_out={report}", "--iterations=1"]
+        command: list[str | Path] = [self.bin / "anf-bench", model, *flags]
+        return Contender(
+            f"anf-opt --{name}", command, check, own_time=lambda _: result()["real_time"] / 1000
+        )
+
+    def llvm(self, model: Path, passes: str, wanted: Size, timer: str | None = None) -> Contender:
+        """With the name of a `timer`, times that pass alone."""
+        out, text = self.scratch / "out.bc", self.scratch / "text"
+
+        def check() -> str:
+            run(["llvm-dis-19", out, "-o", text])
+            return _checked("opt-19", _count_lines(text, "define"), wanted)
+
+        flags = [f"-passes={passes}", *(["-time-passes"] if timer else [])]
+        # The last column before the name is the wall time.
+        wall = rf"([\d.]+) \( *[\d.]+%\) +(?:\d+ +)?{timer}$"
+        return Contender(
+            f"opt-19 -passes={passes}",
+            ["opt-19", *flags, self._translated(model, "llvm"), "-o", out],
+            check,
+            out,
+            (lambda printed: _seconds(wall, printed)) if timer else None,
+        )
+
+    def mlir(self, model: Path, passes: str, wanted: Size, timer: str | None = None) -> Contender:
+        out, text = self.scratch / "out.mlirbc", self.scratch / "text"
+
+        def check() -> str:
+            run(["mlir-opt-19", out, "-o", text])
+            return _checked("mlir-opt-19", _count_lines(text, "func.func"), wanted)
+
+        flags = [f"--pass-pipeline=builtin.module({passes})", "--emit-bytecode"]
+        if timer:
+            # Otherwise the verifier's time is counted as the pass's.
+            flags += ["--mlir-timing", "--verify-each=false"]
+        wall = rf"([\d.]+) \( *[\d.]+%\) +{timer}$"
+        return Contender(
+            f"mlir-opt-19 {passes}",
+            ["mlir-opt-19", *flags, self._translated(model, "mlir"), "-o", out],
+            check,
+            out,
+            (lambda printed: _seconds(wall, printed)) if timer else None,
+        )
+
+    def copier(self, name: str, model: Path, command: list[str | Path]) -> Contender:
+        """A command that must write the model unchanged, to the path that is added to it."""
+        out = self.scratch / "copy.mindir"
+
+        def check() -> str:
+            filecmp.clear_cache()
+            if not filecmp.cmp(model, out, shallow=False):
+                raise Failure(f"{name} did not write the bytes of {model}")
+            return "writes the same bytes"
+
+        return Contender(name, [*command, out], check, out)
+
+    def round_trip(self, model: Path) -> Contender:
+        return self.copier("anf-opt, no passes", model, [self.bin / "anf-opt", model, "-o"])
+
+    def protobuf(self, model: Path) -> Contender:
+        return self.copier("libprotobuf, no passes", model, [self.bin / "anf-bench-protobuf", model])
+
+    def cp(self, model: Path) -> Contender:
+        # A file system that shares blocks would copy nothing.
+        return self.copier("cp", model, ["cp", "--reflink=never", model])
+
+    def mindspore_load(self, model: Path) -> list[Contender]:
+        """Empty where MindSpore is not installed, or would refuse the file's name."""
+        if not self.mindspore or model.suffix != ".mindir":
+            return []
+        return [
+            Contender(
+                "mindspore.load",
+                [self.mindspore, "-c", MINDSPORE_LOAD, model],
+                lambda: "returns a graph, and writes nothing",
+                own_time=lambda printed: _seconds(r"^seconds (\S+)$", printed),
+            )
+        ]
