@@ -37,7 +37,8 @@ int main(int argc, char **argv) {
   static auto *arena = new google::protobuf::Arena;
   auto *model = google::protobuf::Arena::CreateMessage<proto::ModelProto>(arena);
   llvm::StringRef bytes = (*input)->getBuffer();
-  if (bytes.size() > INT_MAX || !model->ParseFromArray(bytes.data(), static_cast<int>(bytes.size())))
+  if (bytes.size() > INT_MAX ||
+      !model->ParseFromArray(bytes.data(), static_cast<int>(bytes.size())))
     return fail(argv[1], "it does not parse as MindIR");
 
   if (argc == 3) {

@@ -95,8 +95,9 @@ void Suite::addStages(const Dump &dump) {
     std::unique_ptr<Module> result;
     return timed([&] { return source.read().moveInto(result); });
   });
-  add("verify", dump,
-      [](const Dump &, Module &module, Timer timed) { return timed([&] { return verify(module); }); });
+  add("verify", dump, [](const Dump &, Module &module, Timer timed) {
+    return timed([&] { return verify(module); });
+  });
   add("write", dump, [](const Dump &, Module &module, Timer timed) {
     Sink sink;
     return timed([&] { return writeMindIR(module, sink); });
@@ -139,8 +140,9 @@ static Error addDump(std::vector<Dump> &dumps, StringRef name,
 int main(int argc, char **argv) {
   cl::cat options(toolOptions());
   cl::list<std::string> inputs(cl::Positional, cl::desc("<models>"));
-  cl::list<std::string> shapes("shape", cl::CommaSeparated, cl::value_desc("names"), options,
-                               cl::desc("Dumps of anf-gen (default: closures, unless given models)"));
+  cl::list<std::string> shapes(
+      "shape", cl::CommaSeparated, cl::value_desc("names"), options,
+      cl::desc("Dumps of anf-gen (default: closures, unless given models)"));
   cl::opt<unsigned> nodes("nodes", cl::init(100'000), cl::desc("The size of those dumps"), options);
   cl::list<std::string> pipelines("pipeline", cl::value_desc("passes"), options,
                                   cl::desc("Measure this pipeline, in place of each pass"));
@@ -151,11 +153,13 @@ int main(int argc, char **argv) {
   if (Error error = loadRequestedPlugins(argc, argv, registry))
     return reportError(std::move(error));
   // Google Benchmark would answer --help itself, with just its own flags.
-  if (llvm::none_of(llvm::make_range(argv, argv + argc), [](StringRef arg) { return arg == "--help"; }))
+  if (llvm::none_of(llvm::make_range(argv, argv + argc),
+                    [](StringRef arg) { return arg == "--help"; }))
     benchmark::Initialize(&argc, argv);
-  if (!parseCommandLine(argc, argv,
-                        "Measures each stage and each pass, in nodes a second\n\n"
-                        "  Google Benchmark's flags work too, such as --benchmark_filter=pass/dce\n"))
+  if (!parseCommandLine(
+          argc, argv,
+          "Measures each stage and each pass, in nodes a second\n\n"
+          "  Google Benchmark's flags work too, such as --benchmark_filter=pass/dce\n"))
     return 1;
   if (iterations == 0)
     return reportError(makeError("--iterations must be at least 1"));

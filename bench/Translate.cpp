@@ -92,8 +92,8 @@ Error Translator::translate(CNode &node) {
                               .Default("");
   if (instruction.empty() || args.size() != 2)
     return unsupported(node);
-  Out << (IsLLVM ? "" : "arith.") << instruction << (IsLLVM ? " i32" : "i") << " %v" << args[0]->id()
-      << ", %v" << args[1]->id() << (IsLLVM ? "\n" : " : i32\n");
+  Out << (IsLLVM ? "" : "arith.") << instruction << (IsLLVM ? " i32" : "i") << " %v"
+      << args[0]->id() << ", %v" << args[1]->id() << (IsLLVM ? "\n" : " : i32\n");
   return Error::success();
 }
 
@@ -120,9 +120,10 @@ int main(int argc, char **argv) {
   cl::cat options(toolOptions());
   cl::opt<std::string> input(cl::Positional, cl::Required, cl::desc("<model>"));
   cl::opt<std::string> output("o", cl::desc("The file to write"), cl::init("-"), options);
-  cl::opt<Language> language("to", cl::Required, cl::desc("The language:"), options,
-                             cl::values(clEnumValN(Language::LLVM, "llvm", "LLVM IR"),
-                                        clEnumValN(Language::MLIR, "mlir", "MLIR's func and arith")));
+  cl::opt<Language> language(
+      "to", cl::Required, cl::desc("The language:"), options,
+      cl::values(clEnumValN(Language::LLVM, "llvm", "LLVM IR"),
+                 clEnumValN(Language::MLIR, "mlir", "MLIR's func and arith")));
   if (!parseCommandLine(argc, argv, "Writes an integer dump as LLVM IR or MLIR\n"))
     return 1;
   Expected<std::unique_ptr<Module>> module = readModel(input);
