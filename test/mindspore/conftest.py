@@ -66,21 +66,31 @@ def run_model():
     return run
 
 
+@pytest.fixture(scope="session")
+def run_tool():
+    """Runs a program in $ANF_BIN, which must succeed, and returns its standard output."""
+
+    def run(name, *args):
+        tool = Path(os.environ.get("ANF_BIN", ROOT / "build" / "bin")).resolve() / name
+        # A skip would let a broken build pass.
+        if not tool.is_file():
+            pytest.fail(f"{tool} is missing: build it, or set ANF_BIN", pytrace=False)
+        done = subprocess.run([tool, *args], capture_output=True, text=True, timeout=60, check=False)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run
+
+
 @pytest.fixture
-def anf_opt(tmp_path):
-    """Runs $ANF_BIN/anf-opt on a file with the given flags, and returns the output's path."""
-    tool = Path(os.environ.get("ANF_BIN", ROOT / "build" / "bin")).resolve() / "anf-opt"
-    # A skip would let a broken build pass.
-    if not tool.is_file():
-        pytest.fail(f"{tool} is missing: build it, or set ANF_BIN", pytrace=False)
+def anf_opt(run_tool, tmp_path):
+    """Runs anf-opt on a file with the given flags, and returns the output's path."""
     serial = itertools.count()
 
     def run(source, flags):
         # mindspore.load insists on this suffix, and takes *_graph.mindir for a split model.
         output = tmp_path / f"out{next(serial)}.mindir"
-        command = [tool, source, *flags, "-o", output]
-        done = subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
-        assert done.returncode == 0, done.stderr
+        run_tool("anf-opt", source, *flags, "-o", output)
         return output
 
     return run
