@@ -3,6 +3,7 @@
 #include "anf/Rewrite/DeadCode.h"
 
 #include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SmallPtrSet.h"
 
 namespace anf {
 
@@ -15,22 +16,31 @@ static llvm::MapVector<Graph *, Lifted> findFreeVariables(Module &module,
   llvm::MapVector<Graph *, Lifted> needs;
   GraphMap<std::optional<bool>> accepted(module);
   SmallVector<std::pair<Graph *, Value *>> pending;
+  // MindSpore lets a graph read a weight that it captures, but not pass it on. So a weight stays
+  // where it is if lifting it would make a graph that is not lifted do that.
+  llvm::SmallPtrSet<Value *, 4> stranded;
   for (Graph &graph : module.graphs()) {
     graph.forEachUse([&](Use &use) {
       if (use.isCapture())
         pending.emplace_back(&graph, use.get());
-      while (!pending.empty()) {
+      for (bool isInherited = false; !pending.empty(); isInherited = true) {
         auto [user, value] = pending.pop_back_val();
         if (user == value->graph())
           continue;
         if (!accepted[user])
           accepted[user] = shouldLift(*user);
+        if (!*accepted[user] && isInherited && isa<Weight>(value))
+          stranded.insert(value);
         if (*accepted[user] && needs[user].insert({value, nullptr}).second)
           for (Use &mention : user->uses())
             pending.emplace_back(&mention.graph(), value);
       }
     });
   }
+  needs.remove_if([&](auto &entry) {
+    entry.second.remove_if([&](auto &variable) { return stranded.contains(variable.first); });
+    return entry.second.empty();
+  });
   return needs;
 }
 
