@@ -35,6 +35,9 @@ static void checkUse(Use &use, Problems &problems) {
   // An operator may read a weight from any graph, but nothing may hand one on.
   if (use.isCapture() && (!isa<Weight>(value) || !node || isPassedOn))
     problems.add(user, "it captures " + describe(*value));
+  if (auto load = LoadView::match(value); load && !node && !use.graph().isMain())
+    if (isa<Weight>(load->reference()))
+      problems.add(user, "it returns a Load of " + describe(*load->reference()) + ", an alias");
   if (isa<Primitive>(value) && !use.isCallee())
     problems.add(user, "it uses " + describe(*value) + " as a value");
   const Literal *literal = literalOf(value);
