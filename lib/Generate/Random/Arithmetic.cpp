@@ -17,6 +17,11 @@ static int64_t typeId(const Sort &sort) {
   return sort.kind == Sort::Int ? Int32TypeId : Float32TypeId;
 }
 
+/// MindSpore's Tanh is off by up to 1e-4, which would hide or mimic a real difference.
+static const char *tanhOrSubstitute(const RandomProgramOptions &options) {
+  return options.runnable ? "Cos" : "Tanh";
+}
+
 template <typename T> static Tensor tensorOf(const Sort &sort, function_ref<float()> next) {
   SmallVector<T> elements(*countElements(sort.shape()));
   for (T &element : elements)
@@ -61,7 +66,7 @@ Term Generator::squash(const Term &term, int bound) {
   if (term.bound <= bound)
     return term;
   if (term.sort.kind == Sort::Float)
-    return op(Roll.oneOf({"Sin", "Sin", "Tanh"}), {term.value}, term.sort);
+    return op(Roll.oneOf({"Sin", "Sin", tanhOrSubstitute(Options)}), {term.value}, term.sort);
   int modulus = Roll.oneOf({5, 7});
   if (term.sort.kind == Sort::Scalar)
     return op("ScalarMod", {term.value, integer(modulus)}, term.sort, modulus);
@@ -104,7 +109,7 @@ Term Generator::binary(const Term &left, const Term &right) {
 
 Term Generator::unary(const Term &operand) {
   if (operand.sort.kind == Sort::Float && Roll.percent(30))
-    return op(Roll.oneOf({"Tanh", "Sigmoid"}), {operand.value}, operand.sort);
+    return op(Roll.oneOf({tanhOrSubstitute(Options), "Sigmoid"}), {operand.value}, operand.sort);
   StringRef name = Roll.oneOf({"Neg", "Neg", "Abs", "ReLU"});
   return op(name, {operand.value}, operand.sort, operand.bound);
 }
@@ -113,8 +118,9 @@ Term Generator::compute(const Sort &sort) {
   Term x = obtain(sort);
   bool isFloat = sort.kind == Sort::Float;
   enum { Binary, Broadcast, Unary, Divide, Select, Switch, Depend, Scale, MatMul };
+  // MindSpore's backend often fails on a Switch between tensors.
   switch (Roll.weighted(
-      {40, 15, 15, 4, 4, 3, 3, isFloat ? 4U : 0U, isFloat && sort.rank == 2 ? 10U : 0U})) {
+      {40, 15, 15, 4, 4, Options.runnable ? 0U : 3U, 3, isFloat ? 4U : 0U, isFloat && sort.rank == 2 ? 10U : 0U})) {
   case Binary:
     return binary(x, obtain(sort));
   case Broadcast: {

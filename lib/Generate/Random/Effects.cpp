@@ -102,6 +102,9 @@ void Generator::loadStatement() {
     weight.value = Build.load(weight.value, state ? state : Build.constant(Literal::uMonad()));
     if (state)
       Current->readers.push_back(weight.value);
+    // The Load is an alias, which MindSpore lets out of a graph no more than the weight itself.
+    if (!canNameWeights())
+      weight = op("TensorMove", {weight.value}, weight.sort, weight.bound);
     remember(weight);
     return;
   }

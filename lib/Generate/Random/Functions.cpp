@@ -27,6 +27,9 @@ Term Generator::declare(StringRef name, const Sort &signature) {
   if (Roll.percent(12)) {
     StringRef flag = Roll.oneOf(
         {"no_inline", "no_inline", "no_inline", "cell_reuse", "defer_inline", "force_inline"});
+    // MindSpore's CPU backend refuses it.
+    if (Options.runnable && flag == "cell_reuse")
+      flag = "no_inline";
     graph->setAttribute(flag, Literal::boolean(Roll.percent(90)));
   }
   return {graph, signature};
@@ -180,9 +183,10 @@ Term Generator::functionOf(const Sort &signature, Tokens lent, unsigned wraps) {
   unsigned more = wraps < MaxWraps && canGrow() ? 1 : 0;
   // A closure that is returned could outlive the state that its tokens stand for.
   unsigned mayEscape = !lent && isShareable(signature) ? more : 0;
+  unsigned mayPack = Options.runnable ? 0 : more;
   enum { Plain, Partial, Switch, Depend, Element, Returned, Known };
   Term function;
-  switch (Roll.weighted({30, 40 * more, 8 * more, 5 * more, 5 * more, 8 * mayEscape, 8 * more})) {
+  switch (Roll.weighted({30, 40 * more, 8 * more, 5 * more, 5 * mayPack, 8 * mayEscape, 8 * more})) {
   case Partial:
     function = partialOf(signature, lent, wraps);
     break;

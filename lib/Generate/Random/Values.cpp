@@ -26,9 +26,11 @@ Sort Generator::anySort(unsigned nesting) {
     return Options.runnable && nesting > 0 ? numericSort() : Sort{Sort::Scalar};
   case 3: {
     Sort sequence{Roll.percent(75) ? Sort::Tuple : Sort::List};
+    // MindSpore's backend loses track of a function in a sequence.
     for (int count = Roll.between(1, 3); count > 0; --count)
-      sequence.parts.push_back(Roll.percent(15 * function) ? functionSort(nesting + 1)
-                                                           : anySort(nesting + 1));
+      sequence.parts.push_back(Roll.percent(15 * function) && !Options.runnable
+                                   ? functionSort(nesting + 1)
+                                   : anySort(nesting + 1));
     return sequence;
   }
   default:
@@ -151,7 +153,8 @@ Term Generator::pack(Sort::Kind kind, ArrayRef<Term> elements) {
 
 Term Generator::unpack(const Term &sequence, size_t index) {
   auto position = static_cast<int64_t>(index);
-  if (Roll.percent(10))
+  // MindSpore's backend takes a negative index for one that is known only at run time.
+  if (Roll.percent(10) && !Options.runnable)
     position -= static_cast<int64_t>(sequence.sort.parts.size());
   return {Build.getItem(sequence.value, position), sequence.sort.parts[index], sequence.bound,
           sequence.work, /*repeatable=*/true};
