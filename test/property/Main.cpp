@@ -3,6 +3,7 @@
 #include "anf/File/ModelFile.h"
 #include "anf/File/Tool.h"
 #include "anf/Generate/RandomProgram.h"
+#include "anf/IR/Verifier.h"
 #include "anf/Pass/PassManager.h"
 #include "anf/Passes/Passes.h"
 
@@ -130,7 +131,10 @@ Expected<Case> Sweep::generate(uint64_t seed) const {
                              test.path);
   test.selection = llvm::formatv("--first-seed={0} --seeds=1{1}", seed, size);
   currentCommands() = "  " + test.setup + "\n";
-  Expected<std::string> bytes = toMindIR(*generateRandomProgram(options));
+  std::unique_ptr<Module> program = generateRandomProgram(options);
+  if (Error error = options.runnable ? verifyRunnable(*program) : Error::success())
+    return makeError(test.setup + ": " + llvm::toString(std::move(error)));
+  Expected<std::string> bytes = toMindIR(*program);
   if (!bytes)
     return bytes.takeError();
   test.subject = {[bytes = std::move(*bytes)] { return fromBytes(bytes); }, seed,

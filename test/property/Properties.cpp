@@ -7,6 +7,7 @@
 #include "anf/MindIR/Writer.h"
 #include "anf/Ops/Effects.h"
 #include "anf/Pass/PassManager.h"
+#include "anf/Text/Printer.h"
 
 namespace anf::property {
 
@@ -39,18 +40,31 @@ static Error expectBytes(const Module &module, StringRef expected, const Twine &
   return *bytes == expected ? Error::success() : makeError(otherwise);
 }
 
-static Error checkTrip(StringRef format, StringRef written, StringRef mindIR) {
-  Expected<std::unique_ptr<Module>> reread = fromBytes(written);
-  if (!reread)
-    return explain("its " + format + " cannot be read back", reread.takeError());
-  return expectBytes(**reread, mindIR, "a trip through " + format + " changes the model");
+static std::string toText(const Module &module) {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  printText(module, stream);
+  return text;
 }
 
 Error checkRoundTrips(const Module &module) {
   Expected<std::string> bytes = toMindIR(module);
   if (!bytes)
     return bytes.takeError();
-  return checkTrip("MindIR", *bytes, *bytes);
+  Expected<std::unique_ptr<Module>> reread = fromBytes(*bytes);
+  if (!reread)
+    return explain("its MindIR cannot be read back", reread.takeError());
+  if (Error error = expectBytes(**reread, *bytes, "a trip through MindIR changes the model"))
+    return error;
+
+  // The writer names new constants by their ids, which text does not keep. So only the model that
+  // was read back, in which all have names, must come through to the same bytes.
+  if (Error error = fromBytes(toText(module)).takeError())
+    return explain("its text cannot be read back", std::move(error));
+  Expected<std::unique_ptr<Module>> parsed = fromBytes(toText(**reread));
+  if (!parsed)
+    return explain("the text of its MindIR cannot be read back", parsed.takeError());
+  return expectBytes(**parsed, *bytes, "a trip through text changes the model");
 }
 
 namespace {
