@@ -1,0 +1,1 @@
+anf_add_library(Reduce DEPENDS anf::File anf::MindIR)
