@@ -122,7 +122,8 @@ Error Reduction::writeResult(const Module &module) {
     llvm::raw_string_ostream stream(brief);
     printText(module, stream, {.brief = true});
     auto reread = llvm::expectedToOptional(readModel(llvm::MemoryBuffer::getMemBuffer(brief)));
-    if (auto fails = reread ? llvm::expectedToOptional(stillFails(**reread)) : false; fails && *fails)
+    if (auto fails = reread ? llvm::expectedToOptional(stillFails(**reread)) : false;
+        fails && *fails)
       return writeModel(module, Given.output, Format::Brief);
   }
   return writeModel(module, Given.output);
@@ -157,10 +158,11 @@ Error Reduction::run(std::unique_ptr<Module> &module) {
 
 int main(int argc, char **argv) {
   Options options;
-  if (!parseCommandLine(argc, argv,
-                        "Shrinks a model while a command still fails on it\n\n"
-                        "  The command gets each candidate's file name in place of {}, or last:\n"
-                        "    anf-reduce big.mindir -o small.anf -- anf-opt {} --dce -o /dev/null\n"))
+  if (!parseCommandLine(
+          argc, argv,
+          "Shrinks a model while a command still fails on it\n\n"
+          "  The command gets each candidate's file name in place of {}, or last:\n"
+          "    anf-reduce big.mindir -o small.anf -- anf-opt {} --dce -o /dev/null\n"))
     return 1;
   if (options.timeout.getNumOccurrences() && !(options.timeout > 0))
     return reportError(makeError("--timeout must be more than 0"));
@@ -172,8 +174,8 @@ int main(int argc, char **argv) {
   Expected<std::unique_ptr<Module>> module = readModel(options.input);
   if (!module)
     return reportError(module.takeError());
-  auto command = TestCommand::create(options.command,
-                                     options.textCandidates ? Format::Text : Format::MindIR);
+  auto command =
+      TestCommand::create(options.command, options.textCandidates ? Format::Text : Format::MindIR);
   if (!command)
     return reportError(command.takeError());
   if (Error error = Reduction(options, **command).run(*module)) {

@@ -4,7 +4,8 @@
 namespace anf::reduction {
 
 static Tensor zerosLike(const Tensor &tensor) {
-  return Tensor::fromBytes(tensor.dtype(), tensor.shape(), std::string(tensor.bytes().size(), '\0'));
+  return Tensor::fromBytes(tensor.dtype(), tensor.shape(),
+                           std::string(tensor.bytes().size(), '\0'));
 }
 
 static bool isZero(const Tensor &tensor) {
@@ -28,10 +29,12 @@ static void dropWeightData(Candidate &candidate) {
 static void zeroData(Candidate &candidate) {
   Module &module = candidate.module();
   for (Weight *weight : module.weights())
-    if (auto data = llvm::expectedToOptional(weight->data()); data && !isZero(*data) && candidate.take())
+    if (auto data = llvm::expectedToOptional(weight->data());
+        data && !isZero(*data) && candidate.take())
       weight->setData(zerosLike(*data));
   for (Constant *constant : module.constants().vec())
-    if (const Tensor *data = constant->literal().asTensor(); data && !isZero(*data) && candidate.take())
+    if (const Tensor *data = constant->literal().asTensor();
+        data && !isZero(*data) && candidate.take())
       constant->replaceAllUsesWith(module.constant(Literal::tensor(zerosLike(*data))));
 }
 
@@ -61,7 +64,8 @@ static void dropAttributes(Candidate &candidate) {
     return numDropped == 0 ? attributes : module.attributes(kept);
   };
   for (Graph &graph : module.graphs())
-    if (AttributeList kept = thinOut(graph.attributes()); kept.record() != graph.attributes().record())
+    if (AttributeList kept = thinOut(graph.attributes());
+        kept.record() != graph.attributes().record())
       graph.setAttributes(kept);
   for (Primitive *primitive : module.primitives().vec()) {
     Primitive::Definition definition = primitive->definition();

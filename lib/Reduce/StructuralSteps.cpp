@@ -8,7 +8,8 @@ namespace anf::reduction {
 /// A larger tensor becomes an input rather than a constant, which would have to be spelled out.
 static constexpr int64_t MaxConstantElements = 16;
 
-static bool canStandIn(const Candidate &candidate, const Value &replacement, const Value &original) {
+static bool canStandIn(const Candidate &candidate, const Value &replacement,
+                       const Value &original) {
   Type have = candidate.typeOf(replacement);
   Type want = candidate.typeOf(original);
   if (isa<Primitive>(replacement))
@@ -85,7 +86,8 @@ static std::optional<Literal> zeroOf(const Type &type) {
 static void replaceByConstants(Candidate &candidate) {
   Module &module = candidate.module();
   auto offer = [&](Value *value) {
-    std::optional<Literal> zero = value->hasUses() ? zeroOf(candidate.typeOf(*value)) : std::nullopt;
+    std::optional<Literal> zero =
+        value->hasUses() ? zeroOf(candidate.typeOf(*value)) : std::nullopt;
     if (zero && candidate.take())
       value->replaceAllUsesWith(module.constant(*zero));
   };
@@ -102,11 +104,12 @@ static void replaceByParameters(Candidate &candidate) {
     Graph &graph = *value->graph();
     Type type = value->type().withoutRefKey();
     ArrayRef<Parameter *> nearest = graph.parameters().take_back(64);
-    const auto *fitting =
-        llvm::find_if(nearest, [&](Parameter *known) { return canStandIn(candidate, *known, *value); });
+    const auto *fitting = llvm::find_if(
+        nearest, [&](Parameter *known) { return canStandIn(candidate, *known, *value); });
     bool canAdd = graph.isMain() && type.isTensor();
     if (value->hasUses() && (fitting != nearest.end() || canAdd) && candidate.take())
-      value->replaceAllUsesWith(fitting != nearest.end() ? *fitting : graph.addParameter(type, "input"));
+      value->replaceAllUsesWith(fitting != nearest.end() ? *fitting
+                                                         : graph.addParameter(type, "input"));
   };
   llvm::for_each(candidate.module().weights(), offer);
   llvm::for_each(candidate.nodes(), offer);
@@ -180,7 +183,9 @@ static void removeElements(Candidate &candidate) {
     node->setOperands(node->callee(), kept);
     if (sequence) {
       bool isTyped = node->type().isKnown() && llvm::all_of(types, std::mem_fn(&Type::isKnown));
-      node->setType(!isTyped ? Type() : sequence->isList() ? Type::list(types) : Type::tuple(types));
+      node->setType(!isTyped             ? Type()
+                    : sequence->isList() ? Type::list(types)
+                                         : Type::tuple(types));
       if (node->graph()->output() == node)
         setOutput(*node->graph(), node);
     }

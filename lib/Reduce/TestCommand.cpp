@@ -86,7 +86,8 @@ Expected<pid_t> TestCommand::start() {
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&files);
   if (error)
-    return makeError("cannot run " + quote(Args[0]) + ": " + std::generic_category().message(error));
+    return makeError("cannot run " + quote(Args[0]) + ": " +
+                     std::generic_category().message(error));
   return child;
 }
 

@@ -36,7 +36,8 @@ public:
 
   /// No shell is involved. The model's file name takes the place of each argument that is `{}`,
   /// or else comes last. The file is in a folder of its own, which goes when this does.
-  static Expected<std::unique_ptr<TestCommand>> create(std::vector<std::string> args, Format format);
+  static Expected<std::unique_ptr<TestCommand>> create(std::vector<std::string> args,
+                                                       Format format);
   TestCommand(const TestCommand &) = delete;
   TestCommand &operator=(const TestCommand &) = delete;
   ~TestCommand();

@@ -119,8 +119,8 @@ Term Generator::compute(const Sort &sort) {
   bool isFloat = sort.kind == Sort::Float;
   enum { Binary, Broadcast, Unary, Divide, Select, Switch, Depend, Scale, MatMul };
   // MindSpore's backend often fails on a Switch between tensors.
-  switch (Roll.weighted(
-      {40, 15, 15, 4, 4, Options.runnable ? 0U : 3U, 3, isFloat ? 4U : 0U, isFloat && sort.rank == 2 ? 10U : 0U})) {
+  switch (Roll.weighted({40, 15, 15, 4, 4, Options.runnable ? 0U : 3U, 3, isFloat ? 4U : 0U,
+                         isFloat && sort.rank == 2 ? 10U : 0U})) {
   case Binary:
     return binary(x, obtain(sort));
   case Broadcast: {

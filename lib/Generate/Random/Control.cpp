@@ -233,7 +233,8 @@ void Generator::loopStatement() {
   constexpr int maxTrips = 4;
   Loop loop{.result = Roll.percent(75) ? numericSort() : anySort(/*nesting=*/1)};
   loop.isTailCall = Roll.percent(65);
-  if (!loop.isTailCall && Roll.percent(20))
+  // MindSpore hangs on a tree of calls.
+  if (!loop.isTailCall && Roll.percent(20) && !Options.runnable)
     loop.numCalls = 2;
   if (Roll.percent(50)) {
     loop.constantLimit = Roll.between(0, maxTrips);

@@ -186,7 +186,8 @@ Term Generator::functionOf(const Sort &signature, Tokens lent, unsigned wraps) {
   unsigned mayPack = Options.runnable ? 0 : more;
   enum { Plain, Partial, Switch, Depend, Element, Returned, Known };
   Term function;
-  switch (Roll.weighted({30, 40 * more, 8 * more, 5 * more, 5 * mayPack, 8 * mayEscape, 8 * more})) {
+  switch (
+      Roll.weighted({30, 40 * more, 8 * more, 5 * more, 5 * mayPack, 8 * mayEscape, 8 * more})) {
   case Partial:
     function = partialOf(signature, lent, wraps);
     break;
