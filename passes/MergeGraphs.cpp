@@ -5,6 +5,7 @@
 #include "anf/Analysis/CallSites.h"
 #include "anf/Analysis/EqualGraphs.h"
 #include "anf/Analysis/EqualLeaves.h"
+#include "anf/Analysis/InferredValues.h"
 #include "anf/Pass/PassRegistry.h"
 #include "anf/Rewrite/DeadCode.h"
 #include "anf/Rewrite/Rounds.h"
@@ -12,11 +13,25 @@
 namespace anf {
 namespace {
 
-/// Whether inference learns nothing from an argument of this type beyond the type.
-bool saysAll(const Type &type) {
+/// Whether the type is made of tensors of fixed shapes and of tokens.
+bool isStaticData(const Type &type) {
   if (type.isSequence())
-    return !type.hasDynamicLength() && llvm::all_of(type.elements(), saysAll);
+    return !type.hasDynamicLength() && llvm::all_of(type.elements(), isStaticData);
   return type.hasStaticShape() || type.isMonad();
+}
+
+bool mayServeAsShape(const Type &type) {
+  if (type.isSequence())
+    return llvm::any_of(type.elements(), mayServeAsShape);
+  return !type.isMonad() && !(type.isTensor() && (isFloat(type.dtype()) || type.dtype() == DType::Bool));
+}
+
+/// Whether a tensor whose value inference knows may decide a type, in the graph or in its callers.
+bool typesMayRestOnValues(const Graph &graph) {
+  return mayServeAsShape(graph.output()->type()) ||
+         llvm::any_of(graph.nodes(), [](const CNode &node) {
+           return node.builtin() == Builtin::None && !isStaticData(node.type());
+         });
 }
 
 class GraphMerger {
@@ -62,13 +77,17 @@ private:
   }
 
   const char *whyDistinct(Graph &graph, std::vector<uint32_t> &key) {
+    bool valuesMatter = typesMayRestOnValues(graph);
     for (Parameter *parameter : graph.parameters()) {
-      if (saysAll(parameter->type()))
+      Type type = parameter->type();
+      if (type.isMonad() ||
+          (isStaticData(type) &&
+           !(valuesMatter && TheRewriter.analysis<InferredValues>().mayBeKnown(parameter))))
         continue;
       std::optional<uint32_t> argument = fixedArgument(*parameter);
       if (!argument)
-        return "a parameter's type leaves its shape or its value to inference";
-      key.push_back(*argument);
+        return "its calls may differ in a shape or a constant that inference goes by";
+      key.insert(key.end(), {parameter->index(), *argument});
     }
     EffectAnalysis &effects = TheRewriter.effects();
     for (CNode &node : graph.nodes()) {
