@@ -43,7 +43,7 @@ Outcome pruneWaits(CNode &node, Rewriter &rewriter) {
 Outcome skipInnerDepend(CNode &node, Rewriter &rewriter) {
   DependView outer = *DependView::match(&node);
   auto inner = DependView::match(outer.value());
-  if (!inner || !inner->node().hasOneUse())
+  if (!inner || !inner->node().hasOneUse() || whyNotForward(inner->node(), inner->value()))
     return Outcome::noMatch();
   SmallVector<Value *> kept = outer.dependencies().vector();
   kept.insert(kept.begin(), inner->value());

@@ -38,7 +38,28 @@ const char *whyNotForward(const CNode &node, const Literal &value) {
   return passesNone ? "None would be passed to a graph" : nullptr;
 }
 
-const char *whyNotForward(const CNode &node, const Value *value) {
+/// MindSpore fails on a model whose result is a Load for which no UpdateState waits.
+static bool shieldsReturnedLoad(const CNode &node, Value *replacement) {
+  constexpr unsigned longestChain = 16;
+  bool isOnPath = false;
+  Value *result = node.module().main().output();
+  for (unsigned step = 0; step < longestChain; ++step) {
+    if (result == &node) {
+      isOnPath = true;
+      result = replacement;
+    } else if (auto depend = DependView::match(result)) {
+      isOnPath |= depend->dependencies().front() == &node;
+      result = depend->value();
+    } else {
+      break;
+    }
+  }
+  return isOnPath && LoadView::match(result);
+}
+
+const char *whyNotForward(const CNode &node, Value *value) {
+  if (shieldsReturnedLoad(node, value))
+    return "the model would return a bare Load";
   if (const Literal *literal = literalOf(value))
     return whyNotForward(node, *literal);
   bool handsOnWeight = isa<Weight>(value) && llvm::any_of(node.uses(), [](const Use &use) {

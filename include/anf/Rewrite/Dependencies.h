@@ -18,7 +18,7 @@ SmallVector<Value *, 2> neededDependencies(Rewriter &rewriter, ArrayRef<Value *>
 
 /// Why MindSpore might no longer run the model if the node's users were given `value` directly, as
 /// a phrase; null if it would.
-const char *whyNotForward(const CNode &node, const Value *value);
+const char *whyNotForward(const CNode &node, Value *value);
 const char *whyNotForward(const CNode &node, const Literal &value);
 
 } // namespace anf
