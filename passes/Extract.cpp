@@ -38,7 +38,7 @@ public:
         return makeError(quote(name) + " may mean " + quote(Names(match.value)) + " or " +
                          quote(Names(match.rival)));
       if (match.value->type().holdsFunction() || PartialView::match(match.value) ||
- isMonad(match.value))
+          isMonad(match.value))
         return makeError(describe(*match.value) + " is a function or a token, not data");
       values.push_back(match.value);
     }

@@ -23,7 +23,8 @@ bool isStaticData(const Type &type) {
 bool mayServeAsShape(const Type &type) {
   if (type.isSequence())
     return llvm::any_of(type.elements(), mayServeAsShape);
-  return !type.isMonad() && !(type.isTensor() && (isFloat(type.dtype()) || type.dtype() == DType::Bool));
+  return !type.isMonad() &&
+         !(type.isTensor() && (isFloat(type.dtype()) || type.dtype() == DType::Bool));
 }
 
 /// Whether a tensor whose value inference knows may decide a type, in the graph or in its callers.
