@@ -3,6 +3,7 @@
 #include "Feature.h"
 #include "PassFlags.h"
 #include "anf/Driver/PluginFlag.h"
+#include "anf/IR/Threads.h"
 #include "anf/IR/Verifier.h"
 
 #include "llvm/Support/BuryPointer.h"
@@ -22,6 +23,8 @@ struct Options {
                  clEnumValN(Format::Text, "text", "The .anf text form, which holds everything"),
                  clEnumValN(Format::Brief, "brief", "Shorter text, for reading"))};
   cl::opt<bool> disableOutput{"disable-output", cl::cat(toolOptions()), cl::desc("Write no model")};
+  cl::opt<unsigned> threads{"threads", cl::value_desc("N"), cl::cat(toolOptions()),
+                            cl::desc("The most threads to use; by default, one a core")};
   cl::opt<bool> listPasses{"list-passes", cl::cat(toolOptions()),
                            cl::desc("List the passes with their options, and exit")};
   cl::opt<bool> verifyRunnable{"verify-runnable", cl::cat(checkingOptions()),
@@ -148,6 +151,7 @@ int optMain(int argc, const char *const *argv, PassRegistry &registry) {
   if (options.output.empty())
     return reportError(makeError("-o needs the name of a file"));
 
+  setThreadLimit(options.threads);
   PassManager manager(registry);
   manager.setReportStream(messages());
   if (Error error = passFlags.addTo(manager))

@@ -1,10 +1,11 @@
-// The allocator behind a module's values.
+// The allocator behind a module's values, and behind other things of that size.
 #ifndef ANF_LIB_IR_ARENA_H
 #define ANF_LIB_IR_ARENA_H
 
 #include "llvm/Support/Allocator.h"
 
 #include <sys/mman.h>
+#include <vector>
 
 namespace anf {
 
@@ -33,6 +34,20 @@ private:
 
 /// Each slab is twice the last, so a small model touches little memory.
 using Arena = llvm::BumpPtrAllocatorImpl<SlabAllocator, 32768, 32768, /*GrowthDelay=*/1>;
+
+template <typename T> struct LargeAllocator {
+  using value_type = T;
+  T *allocate(size_t count) {
+    return static_cast<T *>(SlabAllocator::Allocate(count * sizeof(T), alignof(T)));
+  }
+  void deallocate(T *memory, size_t count) {
+    SlabAllocator::Deallocate(memory, count * sizeof(T), alignof(T));
+  }
+  bool operator==(const LargeAllocator &) const = default;
+};
+
+/// For a table with an entry for each node.
+template <typename T> using LargeVector = std::vector<T, LargeAllocator<T>>;
 
 } // namespace anf
 

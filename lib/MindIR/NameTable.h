@@ -2,14 +2,23 @@
 #ifndef ANF_LIB_MINDIR_NAMETABLE_H
 #define ANF_LIB_MINDIR_NAMETABLE_H
 
-#include "anf/IR/Value.h"
+#include "../IR/Arena.h"
+#include "anf/IR/LLVM.h"
 
-#include "llvm/ADT/CachedHashString.h"
-#include "llvm/Support/MathExtras.h"
+#include "llvm/ADT/Hashing.h"
 
 namespace anf::mindir {
 
-using HashedName = llvm::CachedHashStringRef;
+/// A name where the file defines or uses it.
+struct Mention {
+  Mention() = default;
+  explicit Mention(StringRef name) : name(name), hash(llvm::hash_value(name)) {}
+
+  StringRef name;
+  uint32_t hash = 0;
+  /// Which of the definitions so far has this name, counting from 1; 0 if none has.
+  uint32_t definition = 0;
+};
 
 /// An open-addressed table of eight-byte slots. Reading a large model is bound by cache misses
 /// here, so the table is sized once, holds no keys, and can be prefetched.
@@ -17,49 +26,45 @@ class NameTable {
 public:
   /// Makes room for `count` names in all.
   void reserve(size_t count) {
-    assert(Values.empty() && "the table is sized once");
+    assert(Names.empty() && "the table is sized once");
     Slots.resize(llvm::NextPowerOf2(count + count / 4));
-    Values.reserve(count);
+    Names.reserve(count);
   }
 
-  void prefetch(HashedName name) const { __builtin_prefetch(&Slots[name.hash() & mask()]); }
+  void prefetch(const Mention &mention) const { __builtin_prefetch(&Slots[mention.hash & mask()]); }
 
-  Value *lookup(HashedName name) const {
-    const Slot &slot = Slots[find(name)];
-    return slot.position ? Values[slot.position - 1] : nullptr;
-  }
+  void lookUp(Mention &mention) { mention.definition = find(mention).definition; }
 
-  /// Names the value. Returns the value that already has the name, or null.
-  Value *define(HashedName name, Value *value) {
-    value->setExactName(name.val());
-    Slot &slot = Slots[find(name)];
-    if (slot.position)
-      return Values[slot.position - 1];
-    Values.push_back(value);
-    assert(Values.size() < Slots.size() && "more names than were reserved");
-    slot = {name.hash(), static_cast<uint32_t>(Values.size())};
-    return nullptr;
+  /// Looks the name up, and numbers it if it is new.
+  void define(Mention &mention) {
+    Slot &slot = find(mention);
+    mention.definition = slot.definition;
+    if (slot.definition != 0)
+      return;
+    Names.push_back(mention.name);
+    assert(Names.size() < Slots.size() && "more names than were reserved");
+    slot = {mention.hash, static_cast<uint32_t>(Names.size())};
   }
 
 private:
   struct Slot {
     uint32_t hash = 0;
-    /// In `Values`, from 1; 0 for a free slot.
-    uint32_t position = 0;
+    /// 0 for a free slot.
+    uint32_t definition = 0;
   };
 
   size_t mask() const { return Slots.size() - 1; }
-  size_t find(HashedName name) const {
-    for (size_t index = name.hash() & mask();; index = (index + 1) & mask()) {
-      const Slot &slot = Slots[index];
-      if (!slot.position ||
-          (slot.hash == name.hash() && Values[slot.position - 1]->name() == name.val()))
-        return index;
+  Slot &find(const Mention &mention) {
+    for (size_t index = mention.hash & mask();; index = (index + 1) & mask()) {
+      Slot &slot = Slots[index];
+      if (slot.definition == 0 ||
+          (slot.hash == mention.hash && Names[slot.definition - 1] == mention.name))
+        return slot;
     }
   }
 
-  std::vector<Slot> Slots;
-  std::vector<Value *> Values;
+  LargeVector<Slot> Slots;
+  LargeVector<StringRef> Names;
 };
 
 } // namespace anf::mindir

@@ -3,6 +3,8 @@
 #ifndef ANF_LIB_MINDIR_SINKS_H
 #define ANF_LIB_MINDIR_SINKS_H
 
+#include "../IR/Arena.h"
+#include "Relay.h"
 #include "Wire.h"
 
 #include <cstring>
@@ -45,21 +47,33 @@ public:
   void varint(uint64_t value) { Size += CodedOutputStream::VarintSize64(value); }
   void raw(StringRef content) { Size += content.size(); }
   template <typename Body> void message(int number, Body body) {
+    size_t index = Messages.size();
+    Messages.emplace_back();
     uint64_t start = Size;
     body(*this);
+    Messages[index] = static_cast<uint32_t>(Size - start);
     header(number, Size - start);
   }
   uint64_t size() const { return Size; }
+  /// In the order of their starts. They are right only if the whole is within protobuf's limit.
+  ArrayRef<uint32_t> messageSizes() const { return Messages; }
 
 private:
+  LargeVector<uint32_t> Messages;
   uint64_t Size = 0;
 };
 
 class StreamSink : public FieldSink<StreamSink> {
 public:
-  explicit StreamSink(raw_ostream &stream) : Stream(stream) {}
+  /// `sizes` must have been given the very fields that this will be.
+  StreamSink(raw_ostream &stream, const SizeSink &sizes)
+      : Stream(stream), NextSize(sizes.messageSizes().begin()), Chunks([&stream](Chunk &chunk) {
+          stream.write(reinterpret_cast<const char *>(chunk.bytes.get()), chunk.size);
+        }) {
+    startChunk();
+  }
   StreamSink(const StreamSink &) = delete;
-  ~StreamSink() { flush(); }
+  ~StreamSink() { drain(); }
 
   void varint(uint64_t value) {
     constexpr size_t longestVarint = 10;
@@ -73,30 +87,47 @@ public:
     Position = std::copy(content.bytes_begin(), content.bytes_end(), Position);
   }
   template <typename Body> void message(int number, Body body) {
-    SizeSink size;
-    body(size);
-    header(number, size.size());
+    header(number, *NextSize++);
     body(*this);
   }
 
 private:
-  static constexpr size_t Capacity = size_t{256} << 10;
-  size_t room() const { return Buffer.get() + Capacity - Position; }
-  void flush() {
-    Stream.write(reinterpret_cast<const char *>(Buffer.get()), Position - Buffer.get());
-    Position = Buffer.get();
+  static constexpr size_t Capacity = size_t{1} << 20;
+  struct Chunk {
+    std::unique_ptr<uint8_t[]> bytes{new uint8_t[Capacity]};
+    size_t size = 0;
+  };
+
+  size_t room() const { return Limit - Position; }
+  void startChunk() {
+    Position = Chunks.filling().bytes.get();
+    Limit = Position + Capacity;
   }
-  void writeLarge(StringRef content) {
-    flush();
-    if (content.size() < Capacity)
+  LLVM_ATTRIBUTE_NOINLINE void flush() {
+    Chunks.filling().size = Capacity - room();
+    Chunks.handOver();
+    startChunk();
+  }
+  void drain() {
+    Chunks.filling().size = Capacity - room();
+    Chunks.finish();
+    startChunk();
+  }
+  LLVM_ATTRIBUTE_NOINLINE void writeLarge(StringRef content) {
+    if (content.size() < Capacity / 4) {
+      flush();
       raw(content);
-    else
+    } else {
+      drain();
       Stream << content;
+    }
   }
 
   raw_ostream &Stream;
-  std::unique_ptr<uint8_t[]> Buffer{new uint8_t[Capacity]};
-  uint8_t *Position = Buffer.get();
+  const uint32_t *NextSize;
+  uint8_t *Position = nullptr;
+  uint8_t *Limit = nullptr;
+  Relay<Chunk> Chunks;
 };
 
 /// The fields that the IR does not model. They go out between the others, in order of number,
@@ -115,16 +146,19 @@ public:
   /// Writes those not yet written whose numbers are below `limit`.
   template <typename Sink> void writeBelow(Sink &out, int limit) {
     if (!Fields.empty())
-      for (FieldReader field(Fields); field.next();)
-        if (field.number() >= Written && field.number() < limit)
-          out.raw(field.whole());
-    Written = limit;
+      writeRange(out, std::exchange(Written, limit), limit);
   }
   template <typename Sink> void writeRest(Sink &out) {
     writeBelow(out, std::numeric_limits<int>::max());
   }
 
 private:
+  template <typename Sink> LLVM_ATTRIBUTE_NOINLINE void writeRange(Sink &out, int first, int limit) {
+    for (FieldReader field(Fields); field.next();)
+      if (field.number() >= first && field.number() < limit)
+        out.raw(field.whole());
+  }
+
   StringRef Fields;
   int Written = 0;
 };

@@ -18,27 +18,37 @@ inline constexpr uint64_t LargestMessage = std::numeric_limits<int32_t>::max();
 constexpr uint32_t varintTag(int number) { return static_cast<uint32_t>(number) << 3; }
 constexpr uint32_t bytesTag(int number) { return varintTag(number) | 2; }
 
+/// For a walk over nodes: asks for a node's worth of bytes, some way past `place`. Each length
+/// leads to the next field, so the walk would otherwise wait for memory at every step.
+inline void prefetchAhead(const char *place) {
+  constexpr uintptr_t distance = 2048;
+  constexpr uintptr_t line = 64;
+  for (uintptr_t offset = distance; offset < distance + 4 * line; offset += line)
+    __builtin_prefetch(reinterpret_cast<const void *>(reinterpret_cast<uintptr_t>(place) + offset));
+}
+
 class FieldReader {
 public:
   explicit FieldReader(StringRef message)
-      : Input(message.bytes_begin(), static_cast<int>(message.size())), Begin(message.begin()),
-        Start(Begin), Position(Begin), End(message.end()) {
+      : Start(message.begin()), Position(Start), End(message.end()) {
     assert(message.size() <= LargestMessage && "the message is too large");
   }
 
   /// Steps to the next field. False at the end, and at a malformed field.
   LLVM_ATTRIBUTE_ALWAYS_INLINE bool next() {
     Start = Position;
-    if (Position == End)
+    const auto *at = reinterpret_cast<const uint8_t *>(Start);
+    ptrdiff_t left = End - Start;
+    // Nearly every field has a tag of one byte, and a length of one or two.
+    if (left < 3 || (at[0] & 0x87) != 2 || at[0] < 8 || (at[1] & at[2] & 0x80) != 0)
+      return left != 0 && nextOfAnyForm();
+    ptrdiff_t header = at[1] < 0x80 ? 2 : 3;
+    ptrdiff_t size = at[1] < 0x80 ? at[1] : (at[1] & 0x7F) | at[2] << 7;
+    if (size > left - header)
       return false;
-    Tag = Input.ReadTagNoLastTag();
-    if ((Tag & 7) != 2 || Tag < 8)
-      return nextScalar();
-    int size = 0;
-    if (!Input.ReadVarintSizeAsInt(&size) || !Input.Skip(size))
-      return false;
-    Position = Begin + Input.CurrentPosition();
-    Payload = StringRef(Position - size, size);
+    Tag = at[0];
+    Payload = StringRef(Start + header, size);
+    Position = Payload.end();
     return true;
   }
 
@@ -54,18 +64,22 @@ public:
   StringRef whole() const { return {Start, static_cast<size_t>(Position - Start)}; }
 
 private:
-  bool nextScalar() {
+  LLVM_ATTRIBUTE_NOINLINE bool nextOfAnyForm() {
     using google::protobuf::internal::WireFormatLite;
-    bool isVarint = (Tag & 7) == 0;
-    if (Tag < 8 ||
-        !(isVarint ? Input.ReadVarint64(&Varint) : WireFormatLite::SkipField(&Input, Tag)))
+    google::protobuf::io::CodedInputStream input(reinterpret_cast<const uint8_t *>(Start),
+                                                 static_cast<int>(End - Start));
+    Tag = input.ReadTagNoLastTag();
+    int size = 0;
+    bool isSound = Tag >= 8 && ((Tag & 7) == 0   ? input.ReadVarint64(&Varint)
+                                : (Tag & 7) == 2 ? input.ReadVarintSizeAsInt(&size) && input.Skip(size)
+                                                 : WireFormatLite::SkipField(&input, Tag));
+    if (!isSound)
       return false;
-    Position = Begin + Input.CurrentPosition();
+    Position = Start + input.CurrentPosition();
+    Payload = StringRef(Position - size, size);
     return true;
   }
 
-  google::protobuf::io::CodedInputStream Input;
-  const char *Begin;
   const char *Start;
   const char *Position;
   const char *End;

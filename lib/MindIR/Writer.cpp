@@ -20,14 +20,12 @@ public:
   ModelWriter(const Module &module, const ExternalDataSink *externalData, bool omitWeightData)
       : TheModule(module), ExternalData(externalData), OmitWeightData(omitWeightData),
         Style(defaultSpelling(module.info())), Names(module), Functions(module, Names),
-        Graphs(graphsInFileOrder(module)), GraphSizes(module), ConstantPass(module) {}
+        Graphs(graphsInFileOrder(module)), ConstantPass(module) {}
   Error write(raw_ostream &stream);
 
 private:
   template <typename Sink> void model(Sink &out);
   template <typename Sink> void primitive(Sink &out, const Primitive &primitive);
-  void graphMessage(SizeSink &out, int number, Graph &graph);
-  void graphMessage(StreamSink &out, int number, Graph &graph);
   template <typename Sink> void graphFields(Sink &out, Graph &graph);
   template <typename Sink> void weight(Sink &out, const Weight &weight);
   template <typename Sink> void nodeFields(Sink &out, CNode &node);
@@ -49,7 +47,6 @@ private:
   UniqueNames Names;
   FunctionTypes Functions;
   std::vector<Graph *> Graphs;
-  GraphMap<uint64_t> GraphSizes;
   /// The module is walked twice. A constant is due if it has not been placed in this walk.
   uint8_t Pass = 0;
   ValueMap<uint8_t> ConstantPass;
@@ -229,18 +226,6 @@ template <typename Sink> void ModelWriter::graphFields(Sink &out, Graph &graph) 
   out.raw(notes.extra);
 }
 
-void ModelWriter::graphMessage(SizeSink &out, int number, Graph &graph) {
-  uint64_t start = out.size();
-  graphFields(out, graph);
-  GraphSizes[&graph] = out.size() - start;
-  out.header(number, GraphSizes[&graph]);
-}
-
-void ModelWriter::graphMessage(StreamSink &out, int number, Graph &graph) {
-  out.header(number, GraphSizes[&graph]);
-  graphFields(out, graph);
-}
-
 template <typename Sink> void ModelWriter::primitive(Sink &out, const Primitive &primitive) {
   const Primitive::Definition &definition = primitive.definition();
   out.message(ModelProto::kPrimitivesFieldNumber, [&](auto &out) {
@@ -265,9 +250,8 @@ template <typename Sink> void ModelWriter::model(Sink &out) {
   out.optionalBytes(ModelProto::kModelVersionFieldNumber, info.modelVersion);
   out.optionalBytes(ModelProto::kDocStringFieldNumber, info.docString);
   for (Graph *graph : Graphs)
-    graphMessage(
-        out, graph->isMain() ? ModelProto::kGraphFieldNumber : ModelProto::kFunctionsFieldNumber,
-        *graph);
+    out.message(graph->isMain() ? ModelProto::kGraphFieldNumber : ModelProto::kFunctionsFieldNumber,
+                [&](auto &out) { graphFields(out, *graph); });
   extra.writeBelow(out, ModelProto::kLittleEndianFieldNumber);
   out.optionalInteger(ModelProto::kLittleEndianFieldNumber, info.littleEndian);
   extra.writeBelow(out, ModelProto::kPrimitivesFieldNumber);
@@ -297,7 +281,7 @@ Error ModelWriter::write(raw_ostream &stream) {
   if (size.size() > LargestMessage)
     return makeError("the model would take " + Twine(size.size()) +
                      " bytes, which is past protobuf's limit of 2 GiB");
-  StreamSink out(stream);
+  StreamSink out(stream, size);
   model(out);
   if (ExternalData)
     writeExternalData();
