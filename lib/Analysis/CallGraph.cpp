@@ -3,7 +3,36 @@
 
 namespace anf {
 
+namespace {
+/// What each graph names. It is gathered from the graphs' uses, which are far fewer than the nodes.
+class NamedGraphs {
+public:
+  explicit NamedGraphs(const Module &module) : Last(module) {
+    for (Graph &named : module.graphs())
+      for (Use &use : named.uses()) {
+        Links.push_back({&named, Last[&use.graph()]});
+        Last[&use.graph()] = static_cast<uint32_t>(Links.size());
+      }
+  }
+  /// In the reverse of the module's order.
+  template <typename Visit> void forEach(const Graph *caller, Visit visit) const {
+    for (uint32_t link = Last.lookup(caller); link != 0; link = Links[link - 1].previous)
+      visit(Links[link - 1].named);
+  }
+
+private:
+  struct Link {
+    Graph *named;
+    /// An index plus one; 0 ends the list.
+    uint32_t previous;
+  };
+  GraphMap<uint32_t> Last;
+  std::vector<Link> Links;
+};
+} // namespace
+
 CallGraph::CallGraph(const Module &module) : Cycles(module) {
+  NamedGraphs namedBy(module);
   GraphMap<bool> entered(module);
   // The flag marks a graph whose callees are all finished.
   std::vector<std::pair<Graph *, bool>> stack{{&module.main(), false}};
@@ -15,10 +44,9 @@ CallGraph::CallGraph(const Module &module) : Cycles(module) {
     if (std::exchange(entered[graph], true))
       continue;
     stack.emplace_back(graph, true);
-    graph->forEachUse([&](Use &use) {
-      if (auto *named = dyn_cast<Graph>(use.get()))
-        stack.emplace_back(named, false);
-    });
+    size_t first = stack.size();
+    namedBy.forEach(graph, [&](Graph *named) { stack.emplace_back(named, false); });
+    std::reverse(stack.begin() + static_cast<ptrdiff_t>(first), stack.end());
   }
   std::reverse(Order.begin(), Order.end());
 

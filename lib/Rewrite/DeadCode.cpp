@@ -1,10 +1,12 @@
 #include "anf/Rewrite/DeadCode.h"
 
+#include "anf/Analysis/CallGraph.h"
+
 #include "anf/Rewrite/Rounds.h"
 
 namespace anf {
 
-static ValueMap<bool> findLive(Module &module, size_t &numNodes, size_t &numGraphs) {
+static ValueMap<bool> findLive(Module &module) {
   ValueMap<bool> live(module);
   std::vector<Value *> pending;
   auto mark = [&](Value *value) {
@@ -15,15 +17,58 @@ static ValueMap<bool> findLive(Module &module, size_t &numNodes, size_t &numGrap
   while (!pending.empty()) {
     Value *value = pending.back();
     pending.pop_back();
-    if (auto *node = dyn_cast<CNode>(value)) {
+    if (auto *node = dyn_cast<CNode>(value))
       llvm::for_each(node->operands(), mark);
-      ++numNodes;
-    } else {
+    else
       mark(cast<Graph>(value)->output());
-      ++numGraphs;
-    }
   }
   return live;
+}
+
+/// Erases all that is dead, however it is tangled.
+static void eraseUnmarked(Module &module) {
+  ValueMap<bool> live = findLive(module);
+  // Dead values may use each other in any order, so those still used wait for a second round.
+  std::vector<CNode *> stillUsed;
+  std::vector<Graph *> deadGraphs;
+  for (Graph &graph : module.graphs()) {
+    if (!live[&graph]) {
+      graph.dropOperands();
+      deadGraphs.push_back(&graph);
+      continue;
+    }
+    for (CNode &node : llvm::make_early_inc_range(graph.nodes())) {
+      if (live[&node])
+        continue;
+      node.dropOperands();
+      node.hasUses() ? stillUsed.push_back(&node) : node.erase();
+    }
+  }
+  for (CNode *node : stillUsed)
+    node->erase();
+  for (Graph *graph : deadGraphs)
+    graph->erase();
+}
+
+/// Erases the nodes without uses, and the operands that this leaves without. It goes through memory
+/// in order and looks at no live node's operands, so it takes a fraction of the time of marking.
+static void eraseUnusedNodes(Module &module) {
+  SmallVector<CNode *> unused;
+  for (Graph &graph : module.graphs()) {
+    for (CNode &node : graph.nodes()) {
+      if (!node.hasUses())
+        unused.push_back(&node);
+    }
+    while (!unused.empty()) {
+      CNode *node = unused.pop_back_val();
+      for (Use &use : node->operandUses()) {
+        if (auto *operand = dyn_cast<CNode>(use.get()); operand && operand->hasOneUse())
+          unused.push_back(operand);
+        use.set(nullptr);
+      }
+      node->erase();
+    }
+  }
 }
 
 void removeDeadCode(Rewriter &rewriter) {
@@ -31,34 +76,14 @@ void removeDeadCode(Rewriter &rewriter) {
     return;
   Module &module = rewriter.module();
   uint64_t revision = module.revision();
-  size_t liveNodes = 0;
-  size_t liveGraphs = 0;
-  ValueMap<bool> live = findLive(module, liveNodes, liveGraphs);
-  rewriter.count("dead nodes", module.numNodes() - liveNodes);
-  rewriter.count("unreachable graphs", module.numGraphs() - liveGraphs);
-
-  if (liveNodes != module.numNodes() || liveGraphs != module.numGraphs()) {
-    // Dead values may use each other in any order, so those still used wait for a second round.
-    std::vector<CNode *> stillUsed;
-    std::vector<Graph *> deadGraphs;
-    for (Graph &graph : module.graphs()) {
-      if (!live[&graph]) {
-        graph.dropOperands();
-        deadGraphs.push_back(&graph);
-        continue;
-      }
-      for (CNode &node : llvm::make_early_inc_range(graph.nodes())) {
-        if (live[&node])
-          continue;
-        node.dropOperands();
-        node.hasUses() ? stillUsed.push_back(&node) : node.erase();
-      }
-    }
-    for (CNode *node : stillUsed)
-      node->erase();
-    for (Graph *graph : deadGraphs)
-      graph->erase();
-  }
+  size_t numNodes = module.numNodes();
+  size_t numGraphs = module.numGraphs();
+  eraseUnusedNodes(module);
+  // No value of a valid module needs itself, so anything still dead hangs on a dead graph.
+  if (CallGraph(module).topDown().size() != numGraphs)
+    eraseUnmarked(module);
+  rewriter.count("dead nodes", numNodes - module.numNodes());
+  rewriter.count("unreachable graphs", numGraphs - module.numGraphs());
   rewriter.count("unused constants", module.eraseUnusedConstants());
   rewriter.count("unused primitives", module.eraseUnusedPrimitives());
   if (module.revision() != revision)
