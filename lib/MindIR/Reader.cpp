@@ -120,7 +120,8 @@ Error ModelReader::surveyGraph(GraphMessage &graph) {
     if (!isMap && field.tag() != bytesTag(GraphProto::kParameterFieldNumber))
       continue;
     if (&graph != &Graphs.front())
-      return makeError("graph " + quote(graph.name) + " has weights, which only the main graph may");
+      return makeError("graph " + quote(graph.name) +
+                       " has weights, which only the main graph may");
     WeightMessages.push_back({field.bytes(), File, isMap});
   }
   if (field.damage())

@@ -153,7 +153,8 @@ public:
   }
 
 private:
-  template <typename Sink> LLVM_ATTRIBUTE_NOINLINE void writeRange(Sink &out, int first, int limit) {
+  template <typename Sink>
+  LLVM_ATTRIBUTE_NOINLINE void writeRange(Sink &out, int first, int limit) {
     for (FieldReader field(Fields); field.next();)
       if (field.number() >= first && field.number() < limit)
         out.raw(field.whole());

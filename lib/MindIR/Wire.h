@@ -70,9 +70,10 @@ private:
                                                  static_cast<int>(End - Start));
     Tag = input.ReadTagNoLastTag();
     int size = 0;
-    bool isSound = Tag >= 8 && ((Tag & 7) == 0   ? input.ReadVarint64(&Varint)
-                                : (Tag & 7) == 2 ? input.ReadVarintSizeAsInt(&size) && input.Skip(size)
-                                                 : WireFormatLite::SkipField(&input, Tag));
+    bool isSound =
+        Tag >= 8 && ((Tag & 7) == 0   ? input.ReadVarint64(&Varint)
+                     : (Tag & 7) == 2 ? input.ReadVarintSizeAsInt(&size) && input.Skip(size)
+                                      : WireFormatLite::SkipField(&input, Tag));
     if (!isSound)
       return false;
     Position = Start + input.CurrentPosition();

@@ -129,9 +129,9 @@ def _flush() -> None:
     ctypes.CDLL(None).fflush(None)
 
 
-def _flatten(value: Any) -> list[np.ndarray]:
+def flatten(value: Any) -> list[np.ndarray]:
     if isinstance(value, (tuple, list)):
-        return [leaf for element in value for leaf in _flatten(element)]
+        return [leaf for element in value for leaf in flatten(element)]
     return [np.array(value.asnumpy() if isinstance(value, ms.Tensor) else value)]
 
 
@@ -147,7 +147,7 @@ def run_cell(
     def call(case: Case) -> Result:
         cell = build()
         arguments = [ms.Tensor(x) if isinstance(x, (np.ndarray, np.generic)) else x for x in case]
-        return Result(_flatten(cell(*arguments)), weights_of(cell))
+        return Result(flatten(cell(*arguments)), weights_of(cell))
 
     outcome = Outcome()
     for case in cases:
