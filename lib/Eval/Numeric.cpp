@@ -64,6 +64,14 @@ std::optional<Literal> Numeric::runOperator(const Term &term, unsigned sample,
   return operands[*writtenOperand];
 }
 
+/// Keeps each element's sign, and roughly its size.
+static Tensor disturb(const Tensor &tensor, Random random) {
+  std::vector<double> values = readDoubles(tensor);
+  for (double &value : values)
+    value = value == 0 ? random.fraction() / 16 : value * (0.5 + random.fraction());
+  return tensorOfDoubles(tensor.dtype(), tensor.shape(), values);
+}
+
 /// The operands have been evaluated.
 std::optional<Literal> Numeric::compute(const Term &term, unsigned sample) {
   if (term.literal)
@@ -82,9 +90,11 @@ std::optional<Literal> Numeric::compute(const Term &term, unsigned sample) {
   }
   switch (term.kind) {
   case Term::Kind::Weight: {
-    // Values such as a variance are not arbitrary, so a weight keeps its own.
+    // Values such as a variance are not arbitrary, so a weight stays near its own.
     const auto *weight = cast<Weight>(term.origin[term.origin[Before] ? Before : After]);
     std::optional<Tensor> data = valueOrNone(weight->data());
+    if (data && VariesWeights && sample > 0 && isFloat(data->dtype()))
+      data = disturb(*data, Random(Seed + sample, term.number / 2));
     return data ? std::optional(Literal::tensor(*data)) : std::nullopt;
   }
   case Term::Kind::Tuple:

@@ -10,7 +10,8 @@ namespace anf::eval {
 
 class Numeric {
 public:
-  explicit Numeric(uint64_t seed) : Seed(seed) {}
+  /// With `variesWeights`, agreeing on the data that the weights happen to hold is not enough.
+  Numeric(uint64_t seed, bool variesWeights) : Seed(seed), VariesWeights(variesWeights) {}
 
   /// Whether the terms are close on every sample. Agreeing on a boolean, or on a value that
   /// never changes, is too weak to count.
@@ -29,6 +30,7 @@ private:
                                      std::optional<unsigned> writtenOperand);
 
   uint64_t Seed;
+  bool VariesWeights;
   std::vector<Values> Samples;
   llvm::DenseMap<std::pair<const Term *, const Term *>, bool> Verdicts;
   /// The size of the values in `Samples`.
