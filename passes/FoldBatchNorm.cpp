@@ -111,7 +111,7 @@ Outcome BatchNormFolder::fold(CNode &norm) {
   std::optional<Literal> format = readOption(*conv, "data_format");
   std::optional<double> epsilon = readOption(norm, "epsilon").value_or(Literal()).asFloat();
   if (!op("BatchNorm").with("is_training", Literal::boolean(false)).matches(&norm) ||
-      !TheRewriter.effects().ofNode(norm).isPure())
+      !operatorEffects(norm).isPure())
     return decline("it may be training");
   if (!epsilon || !std::isfinite(*epsilon))
     return decline("its epsilon is not a constant number");
