@@ -9,6 +9,10 @@ function(anf_configure_target target)
     target_compile_options(${target} PRIVATE $<$<CONFIG:Release,RelWithDebInfo>:
                            -Wno-restrict -Wno-stringop-overflow -Wno-array-bounds>)
   endif()
+  if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    # Clang 19 blames us for what libstdc++ 12's stable_sort calls.
+    target_compile_options(${target} PRIVATE -Wno-deprecated-declarations)
+  endif()
   if(ANF_SANITIZE)
     target_compile_options(${target} PRIVATE -fsanitize=${ANF_SANITIZE} -fno-sanitize-recover=all)
     target_link_options(${target} PRIVATE -fsanitize=${ANF_SANITIZE})

@@ -7,6 +7,8 @@
 #include "llvm/Support/Allocator.h"
 #include "llvm/Support/MemoryBuffer.h"
 
+#include <optional>
+
 namespace anf::text {
 
 struct Token {

@@ -249,7 +249,7 @@ static const Recipe Recipes[] = {
 
 ArrayRef<DumpShape> dumpShapes() {
   static const SmallVector<DumpShape> shapes(
-      llvm::map_range(Recipes, [](const Recipe &recipe) { return recipe.shape; }));
+      llvm::map_range(ArrayRef<Recipe>(Recipes), [](const Recipe &recipe) { return recipe.shape; }));
   return shapes;
 }
 
