@@ -5,7 +5,7 @@
 #   test/check-packages.sh tarball [BUILD]   The tarball of a finished build, unpacked and moved
 #   test/check-packages.sh deb [BUILD]       Its .deb, installed and removed again; needs root
 #   test/check-packages.sh fetch [CXX LLVM]  A new build of HEAD through FetchContent, such as
-#                                            `fetch clang++-19 14`
+#                                            `fetch g++ 14`
 #
 # A fetch runs $JOBS compilers at a time, and builds in the folder $KEEP if that is set.
 set -eu

@@ -248,8 +248,8 @@ static const Recipe Recipes[] = {
 };
 
 ArrayRef<DumpShape> dumpShapes() {
-  static const SmallVector<DumpShape> shapes(
-      llvm::map_range(ArrayRef<Recipe>(Recipes), [](const Recipe &recipe) { return recipe.shape; }));
+  static const SmallVector<DumpShape> shapes(llvm::map_range(
+      ArrayRef<Recipe>(Recipes), [](const Recipe &recipe) { return recipe.shape; }));
   return shapes;
 }
 
