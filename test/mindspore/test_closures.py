@@ -1,4 +1,4 @@
-"""MindSpore runs what passes make of closures and tuples, which its own export optimises away.
+"""MindSpore runs what passes make of closures, tuples and branches, which its exports lack.
 
 The programs are the passes' lit tests. Each `// CASE: inputs -> result` line is one run.
 """
@@ -16,6 +16,12 @@ PASSES = [
     "flatten-tuples",
     "lower-switch-calls",
     "raise-calls",
+    "inline",
+    "lift-closures",
+    "specialize",
+    "fold",
+    "freeze-weights",
+    "flatten-switch",
 ]
 PROGRAMS = [
     path
