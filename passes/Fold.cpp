@@ -37,7 +37,12 @@ public:
                  : Outcome::noMatch();
     if (const char *reason = whyNotTouch(node))
       return TheRewriter.decline(node, reason);
-    return evaluate(node, operands);
+    auto load = LoadView::match(&node);
+    if (!load)
+      return evaluate(node, operands);
+    // No new constant is needed, so the size does not matter.
+    TheRewriter.replace(node, load->reference());
+    return Outcome::changed("Loads of constants removed");
   }
 
 private:
