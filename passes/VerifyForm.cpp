@@ -11,7 +11,7 @@ namespace {
 struct VerifyForm final : Pass {
   static constexpr const char *Choices = "partials, calls, bound-arms or flat-tuples";
   Option<std::vector<std::string>> forms{
-      *this, "form", {}, std::string("A form to check; may be repeated: ") + Choices};
+      *this, "form", {}, (Twine("A form to check; may be repeated: ") + Choices).str()};
 
   Error run(PassContext &context) override {
     if (forms->empty())
