@@ -33,10 +33,24 @@ public:
   }
 
   /// For each pair, whether `second` is `first` or waits for it, however indirectly. Ask about
-  /// many pairs at once: one sweep answers for 64 firsts.
+  /// many pairs at once: a call takes linear time, and a sweep for each 64 firsts that the longest
+  /// chain does not settle.
   std::vector<bool> holds(ArrayRef<Pair> pairs) const;
 
 private:
+  /// Where each moment meets the longest chain of moments. One moment waits for another if it
+  /// leaves the chain no earlier than the other joins it.
+  struct Chain {
+    /// The first moment of the chain that is the moment or waits for it; or the largest number.
+    std::vector<Moment> joins;
+    /// The last moment of the chain that the moment is or waits for; or 0.
+    std::vector<Moment> leaves;
+  };
+  Chain findLongestChain() const;
+  ArrayRef<Moment> awaited(Moment moment) const {
+    return ArrayRef<Moment>(Edges).slice(Ends[moment - 1], Ends[moment] - Ends[moment - 1]);
+  }
+
   /// Moment m waits for Edges[Ends[m - 1]] up to Edges[Ends[m]].
   std::vector<size_t> Ends = {0};
   std::vector<Moment> Edges;
