@@ -28,6 +28,7 @@ private:
   void markElement(unsigned result, size_t position);
   void markSlot(const ParameterSlot &slot);
   void visitSite(CNode &site);
+  void keepOrderingArguments(CNode &site);
   void visitBuilder(CNode &builder, unsigned result);
   void drain();
   bool isLive(const ParameterSlot &slot) const { return LiveSlots.lookup(slot.parameters.front()); }
@@ -48,6 +49,8 @@ private:
   std::vector<Value *> Pending;
   /// Elements of builders that are still to be marked.
   SmallVector<Use *> Uses;
+  /// Sites whose effects are looked into last, when most arguments have proved live anyway.
+  SmallVector<CNode *> Unchecked;
 };
 
 } // namespace
@@ -115,19 +118,24 @@ bool ArgumentLiveness::holdsOrder(Use &use, ArrayRef<Value *> kept) {
 }
 
 void ArgumentLiveness::visitSite(CNode &site) {
+  for (Use &use : site.operandUses())
+    if (const ParameterSlot *slot = SlotOf.lookup(&use); !slot || isLive(*slot))
+      markUse(use);
+  Unchecked.push_back(&site);
+}
+
+void ArgumentLiveness::keepOrderingArguments(CNode &site) {
   // A token that waits for anything stays, so the other arguments may rely on it.
   constexpr size_t mostTokens = 4;
   SmallVector<Value *> tokens;
   for (Value *argument : llvm::reverse(site.args()))
     if (tokens.size() < mostTokens && isMonad(argument))
       tokens.push_back(argument);
-  for (Use &use : site.operandUses()) {
+  for (Use &use : passedArguments(site)) {
     const ParameterSlot *slot = SlotOf.lookup(&use);
     if (slot && !isLive(*slot) &&
         (isMonad(use.get()) ? needsOrder(TheRewriter, use.get()) : holdsOrder(use, tokens)))
       markSlot(*slot);
-    if (!slot || isLive(*slot))
-      markUse(use);
   }
 }
 
@@ -141,9 +149,13 @@ void ArgumentLiveness::visitBuilder(CNode &builder, unsigned result) {
 }
 
 void ArgumentLiveness::drain() {
-  while (!Pending.empty() || !Uses.empty()) {
+  while (!Pending.empty() || !Uses.empty() || !Unchecked.empty()) {
     if (!Uses.empty()) {
       markUse(*Uses.pop_back_val());
+      continue;
+    }
+    if (Pending.empty()) {
+      keepOrderingArguments(*Unchecked.pop_back_val());
       continue;
     }
     Value *value = Pending.back();

@@ -38,7 +38,8 @@ const char *whyNotForward(const CNode &node, const Literal &value) {
   return passesNone ? "None would be passed to a graph" : nullptr;
 }
 
-/// MindSpore fails on a model whose result is a Load for which no UpdateState waits.
+/// MindSpore finds no output for a model that returns a Load, unless it is indexed from a tuple or
+/// waits for a call.
 static bool shieldsReturnedLoad(const CNode &node, Value *replacement) {
   constexpr unsigned longestChain = 16;
   bool isOnPath = false;

@@ -216,6 +216,10 @@ void SignatureEditor::changeOutput(Graph &graph, const SignatureChange &change) 
   SmallVector<Value *> dropped;
   takeApart(output, PartsWithin(*change.result), taken, dropped);
   Value *result = returnsBarePart(change) ? taken.front() : TheRewriter.makeTuple(taken);
+  if (auto original = SequenceView::match(core); original && !returnsBarePart(change)) {
+    result->nameAfter(*core);
+    cast<CNode>(result)->setScope(original->node().scope());
+  }
   TheRewriter.setUse(graph.outputUse(), TheRewriter.keepEffects(result, dropped));
 }
 
