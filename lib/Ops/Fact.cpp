@@ -39,6 +39,8 @@ Fact::Fact(Type type, Detail &&detail) : TheType(std::move(type)) {
 Fact::Fact(const Type &type) : TheType(type) {
   if (type.isFunction())
     *this = function({UnknownFunction});
+  else if (type.kind() == Type::Kind::None)
+    *this = of(Literal::none());
   else if (type.hasDynamicLength())
     *this = dynamicSequence(type.kind(), type.dynamicItem());
   else if (type.isSequence())
@@ -142,6 +144,9 @@ std::optional<int64_t> Fact::asInteger() const {
   const Literal *known = value();
   if (!known)
     return std::nullopt;
+  // Kernels take an option of one integer in this form too.
+  if (hasLength())
+    return elements().size() == 1 ? elements()[0].asInteger() : std::nullopt;
   if (std::optional<bool> truth = known->asBool())
     return *truth;
   const Tensor *data = known->asTensor();
