@@ -3,8 +3,19 @@
 #include "anf/Eval/Equivalence.h"
 #include "anf/IR/Verifier.h"
 #include "anf/MindIR/Writer.h"
+#include "anf/Ops/Fact.h"
 
 namespace anf {
+
+/// Gives the inputs of `before` their types in `after`. False if one allows a value that it did not.
+static bool narrowInputs(Graph &before, const Graph &after) {
+  for (auto [old, current] : llvm::zip(before.parameters(), after.parameters())) {
+    if (!fitsType(current->type(), old->type()))
+      return false;
+    old->setType(current->type());
+  }
+  return true;
+}
 
 namespace {
 
@@ -26,7 +37,8 @@ public:
     // The interpreter needs a valid module, and so does the next copy.
     if (Error error = verify(run.module))
       return error;
-    if (run.info.has(PassInfo::ChangesInterface)) {
+    if (run.info.has(PassInfo::ChangesInterface) ||
+        (run.info.has(PassInfo::RetypesInputs) && !narrowInputs(before->main(), run.module.main()))) {
       reportNote(run.info.name + " changes the model's interface, so it is not checked");
       return Error::success();
     }

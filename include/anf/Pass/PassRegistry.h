@@ -20,6 +20,9 @@ struct PassInfo {
     /// It takes weights that are never written for constants, so a checkpoint that is loaded
     /// later may not have its effect. The equivalence check allows that of no other pass.
     FreezesWeights = 8,
+    /// It may give the model's inputs other types. If those are only more exact, it is checked
+    /// against the original on such inputs.
+    RetypesInputs = 16,
   };
 
   std::string name;
