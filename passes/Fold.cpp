@@ -2,11 +2,12 @@
 //   Add(f32(1), f32(2))              =>  f32(3)
 //   Neg(Depend(f32(1), effect))      =>  Depend(f32(-1), effect)
 //   Select(bool(true), a, b)         =>  a
+//   Shape(x: f32[2,3])               =>  (2, 3)
 // A weight is no constant until --freeze-weights makes it one.
 #include "anf/Analysis/Callees.h"
 #include "anf/Analysis/Constants.h"
 #include "anf/Analysis/WrittenValues.h"
-#include "anf/Ops/Operator.h"
+#include "anf/Ops/ShapeRule.h"
 #include "anf/Pass/PassRegistry.h"
 #include "anf/Rewrite/Inliner.h"
 
@@ -28,7 +29,7 @@ public:
       unsigned fuel = 4096;
       std::optional<Literal> operand = spelledValue(arg, fuel);
       if (!operand)
-        return isSelect && !operands.empty() ? foldSelect(node, operands[0]) : Outcome::noMatch();
+        return isSelect && !operands.empty() ? foldSelect(node, operands[0]) : foldFromType(node);
       operands.push_back(*operand);
     }
     if (!evaluatedOperands(node))
@@ -126,6 +127,34 @@ private:
       elements.push_back(materialize(element));
     return value.kind() == Literal::Kind::List ? TheRewriter.makeList(elements)
                                                : TheRewriter.makeTuple(elements);
+  }
+
+  /// What the type of its one operand says of an operator such as Shape or Size.
+  static Fact factFromType(Value *value) {
+    auto *node = dyn_cast<CNode>(value);
+    const OpInfo *info = node && node->numArgs() == 1 ? findOp(*node) : nullptr;
+    if (!info || !operatorEffects(*node).isPure())
+      return {};
+    Expected<Fact> fact = inferOperator(*node, Fact(node->arg(0)->type()), *info);
+    return llvm::errorToBool(fact.takeError()) ? Fact() : *fact;
+  }
+
+  /// Also folds one known dimension of a shape whose others are unknown.
+  Outcome foldFromType(CNode &node) {
+    auto item = GetItemView::match(&node);
+    if ((!item && node.numArgs() != 1) || (node.type().isTensor() && isFloat(node.type().dtype())))
+      return Outcome::noMatch();
+    Fact fact = factFromType(item ? item->sequence() : &node);
+    if (item) {
+      std::optional<size_t> position = item->position(fact.elements().size());
+      fact = position && fact.hasLength() ? Fact(fact.elements()[*position]) : Fact();
+    }
+    if (!fact.value() || !fitsType(fact.type(), node.type()))
+      return Outcome::noMatch();
+    if (const char *reason = whyNotTouch(node))
+      return TheRewriter.decline(node, reason);
+    TheRewriter.replace(node, materialize(*fact.value()));
+    return Outcome::changed("shapes folded");
   }
 
   Outcome foldSelect(CNode &select, const Literal &condition) {

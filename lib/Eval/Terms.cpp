@@ -1,7 +1,7 @@
 // Interns terms, and applies the few rules that bring equal values to one form.
 #include "Terms.h"
 
-#include "anf/Ops/Kernel.h"
+#include "anf/Ops/ShapeRule.h"
 
 namespace anf::eval {
 
@@ -137,9 +137,6 @@ static int64_t countBytes(const Literal &literal) {
 
 std::optional<Literal> Terms::evaluate(const Term &apply) {
   const OpInfo *info = apply.operation->info;
-  if (info && info->name == "Shape" && apply.operands.size() == 1 &&
-      apply.operands.front()->type().hasStaticShape())
-    return Literal::integers(apply.operands.front()->type().shape());
   if (!info || !info->kernel || !areConstants(apply.operands) || FoldingBudget <= 0)
     return std::nullopt;
   std::vector<Literal> operands = literalsOf(apply.operands);
@@ -152,12 +149,33 @@ std::optional<Literal> Terms::evaluate(const Term &apply) {
   return *result;
 }
 
+/// What the type of its one operand says of an operator such as Shape or Size.
+static Fact factFromOperandType(const Term &apply) {
+  const OpInfo *info = apply.operation->info;
+  if (!info || apply.operands.size() != 1 ||
+      (apply.type().isTensor() && isFloat(apply.type().dtype())))
+    return {};
+  Expected<Fact> fact = inferOperator(*apply.node, Fact(apply.operands.front()->type()), *info);
+  return llvm::errorToBool(fact.takeError()) ? Fact() : *fact;
+}
+
 const Term *Terms::fold(const Term *apply) {
-  if (!apply->folded) {
-    std::optional<Literal> value = evaluate(*apply);
-    apply->folded = value ? constant(*value) : apply;
-  }
-  return apply->folded;
+  if (apply->folded)
+    return apply->folded;
+  if (std::optional<Literal> value = evaluate(*apply))
+    return apply->folded = constant(*value);
+  Fact fact = factFromOperandType(*apply);
+  if (fact.value())
+    return apply->folded = constant(*fact.value());
+  if (!fact.hasLength() || apply->operation->info->name != "Shape")
+    return apply->folded = apply;
+
+  // A shape that is known in part is a tuple of constants and of its own items.
+  learnType(apply, *save(fact.type()));
+  SmallVector<const Term *> dims;
+  for (const Fact &dim : fact.elements())
+    dims.push_back(dim.value() ? constant(*dim.value()) : item(apply, std::ssize(dims)));
+  return apply->folded = sequence(/*isList=*/false, dims);
 }
 
 const Operation *Terms::intern(Operation operation) {
