@@ -100,7 +100,8 @@ struct InferShapes final : Pass {
 
 void registerInferShapes(PassRegistry &registry) {
   registry.add<InferShapes>("infer-shapes",
-                            "Infer every type and shape, optionally for new shapes of the inputs", PassInfo::RetypesInputs);
+                            "Infer every type and shape, optionally for new shapes of the inputs",
+                            PassInfo::RetypesInputs);
 }
 
 } // namespace anf

@@ -7,7 +7,8 @@
 
 namespace anf {
 
-/// Gives the inputs of `before` their types in `after`. False if one allows a value that it did not.
+/// Gives the inputs of `before` their types in `after`. False if one allows a value that it did
+/// not.
 static bool narrowInputs(Graph &before, const Graph &after) {
   for (auto [old, current] : llvm::zip(before.parameters(), after.parameters())) {
     if (!fitsType(current->type(), old->type()))
@@ -38,7 +39,8 @@ public:
     if (Error error = verify(run.module))
       return error;
     if (run.info.has(PassInfo::ChangesInterface) ||
-        (run.info.has(PassInfo::RetypesInputs) && !narrowInputs(before->main(), run.module.main()))) {
+        (run.info.has(PassInfo::RetypesInputs) &&
+         !narrowInputs(before->main(), run.module.main()))) {
       reportNote(run.info.name + " changes the model's interface, so it is not checked");
       return Error::success();
     }

@@ -104,8 +104,8 @@ public:
 
 private:
   DType dtype() {
-    return std::array{DType::Bool, DType::I32, DType::I64, DType::U8, DType::F16, DType::F32,
-                      DType::F64}[below(7)];
+    return std::array{DType::Bool, DType::I32, DType::I64, DType::U8,
+                      DType::F16,  DType::F32, DType::F64}[below(7)];
   }
   Shape shape() {
     Shape dims(below(6));
@@ -189,7 +189,8 @@ unsigned compareWithKernel(const OpInfo &info) {
       else
         values.push_back(dice.option(option));
     }
-    CNode &node = *builder.op(info.name, SmallVector<Value *>(values.size(), operand), {}, attributes);
+    CNode &node =
+        *builder.op(info.name, SmallVector<Value *>(values.size(), operand), {}, attributes);
     OpCall call(node, values);
     call.setRandomSource(draw);
     Expected<Literal> actual = runKernel(call);
@@ -200,7 +201,8 @@ unsigned compareWithKernel(const OpInfo &info) {
       // First with the options' values and the inputs' types, which must give the exact type.
       std::vector<Fact> facts;
       for (const Literal &value : values) {
-        bool isData = facts.size() < info.numInputs && !(facts.size() == 1 && StringRef(info.name).contains("setitem"));
+        bool isData = facts.size() < info.numInputs &&
+                      !(facts.size() == 1 && StringRef(info.name).contains("setitem"));
         facts.push_back(round > 0 ? dice.blur(value) : isData ? value.type() : Fact::of(value));
       }
       Expected<Fact> inferred = inferOperator(node, facts, info);
