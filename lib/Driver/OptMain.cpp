@@ -3,6 +3,7 @@
 #include "Feature.h"
 #include "PassFlags.h"
 #include "anf/Driver/PluginFlag.h"
+#include "anf/File/MindIRFile.h"
 #include "anf/IR/Threads.h"
 #include "anf/IR/Verifier.h"
 
@@ -22,6 +23,12 @@ struct Options {
       cl::values(clEnumValN(Format::MindIR, "mindir", "MindIR"),
                  clEnumValN(Format::Text, "text", "The .anf text form, which holds everything"),
                  clEnumValN(Format::Brief, "brief", "Shorter text, for reading"))};
+  cl::opt<WeightPlacement> weights{
+      "weights", cl::desc("Where MindIR output has its weights"), cl::cat(toolOptions()),
+      cl::values(
+          clEnumValN(WeightPlacement::Keep, "keep", "Where they were, if they fit (default)"),
+          clEnumValN(WeightPlacement::Inline, "inline", "In the model's file"),
+          clEnumValN(WeightPlacement::External, "external", "In a data file beside it"))};
   cl::opt<bool> disableOutput{"disable-output", cl::cat(toolOptions()), cl::desc("Write no model")};
   cl::opt<unsigned> threads{"threads", cl::value_desc("N"), cl::cat(toolOptions()),
                             cl::desc("The most threads to use; by default, one a core")};
@@ -42,6 +49,7 @@ private:
   Error runStage(Stage stage, function_ref<Error()> work);
   Error read();
   Error verifyResult() const;
+  Error write() const;
 
   const Options &Given;
   const Job &TheJob;
@@ -100,6 +108,12 @@ Error Driver::verifyResult() const {
   return Error::success();
 }
 
+Error Driver::write() const {
+  if (Given.weights != WeightPlacement::Keep)
+    return writeMindIRFile(*Model, TheJob.output, Given.weights);
+  return writeModel(*Model, TheJob.output, TheJob.format);
+}
+
 Error Driver::optimise() {
   if (Error error = runStage(Stage::Read, [&] { return read(); }))
     return error;
@@ -109,7 +123,7 @@ Error Driver::optimise() {
     return error;
   if (Given.disableOutput)
     return Error::success();
-  return runStage(Stage::Write, [&] { return writeModel(*Model, TheJob.output, TheJob.format); });
+  return runStage(Stage::Write, [&] { return write(); });
 }
 
 int Driver::run(std::vector<std::unique_ptr<Feature>> features) {
@@ -162,6 +176,8 @@ int optMain(int argc, const char *const *argv, PassRegistry &registry) {
           flags,
           options.disableOutput ? StringRef() : options.output,
           options.emit.getNumOccurrences() ? options.emit : formatForPath(options.output)};
+  if (options.weights != WeightPlacement::Keep && job.format != Format::MindIR)
+    return reportError(makeError("--weights is for MindIR output; give -o FILE.mindir"));
   return Driver(options, job).run(std::move(features));
 }
 

@@ -1,10 +1,11 @@
-#include "MindIRFile.h"
+#include "anf/File/MindIRFile.h"
 
 #include "anf/File/OutputFile.h"
 #include "anf/File/SignalBlock.h"
+#include "anf/File/Tool.h"
+#include "anf/MindIR/MappedFile.h"
 #include "anf/MindIR/Writer.h"
 
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
@@ -12,56 +13,149 @@ namespace anf {
 
 namespace fs = llvm::sys::fs;
 
-/// As MindSpore names it: `N_variables` for both `N.mindir` and `N_graph.mindir`.
-static std::string dataFolderName(StringRef modelPath) {
-  StringRef stem = llvm::sys::path::filename(modelPath);
-  if (!stem.consume_back("_graph.mindir"))
-    stem.consume_back(".mindir");
-  return (stem + "_variables").str();
+namespace {
+
+/// Having no buffer, it sees each large weight as the one view that it is.
+class WeightStream final : public raw_ostream {
+public:
+  explicit WeightStream(OutputFile &file) : raw_ostream(/*unbuffered=*/true), File(file) {}
+
+private:
+  void write_impl(const char *data, size_t size) override {
+    constexpr size_t worthSystemCalls = size_t{64} << 10;
+    if (size >= worthSystemCalls)
+      File.writeLarge({data, size});
+    else
+      File.stream().write(data, size);
+  }
+  uint64_t current_pos() const override { return File.stream().tell(); }
+
+  OutputFile &File;
+};
+
+/// Where the data file of a model goes.
+struct DataPaths {
+  explicit DataPaths(StringRef model);
+
+  /// Relative to the model's folder.
+  std::string location;
+  std::string folder;
+  std::string file;
+};
+
+} // namespace
+
+static constexpr StringRef SplitSuffix = "_graph.mindir";
+
+DataPaths::DataPaths(StringRef model) {
+  // Only `N_graph.mindir` gets MindSpore's `N_variables`, or `N.mindir` would overwrite its data.
+  model.consume_back(SplitSuffix);
+  folder = (model + "_variables").str();
+  file = folder + "/data_0";
+  location = (llvm::sys::path::filename(folder) + "/data_0").str();
 }
 
-/// Renames both into place with no signal in between, which would leave a mismatched pair.
-static Error commitTogether(OutputFile &data, OutputFile &model) {
-  if (Error error = llvm::joinErrors(data.flush(), model.flush()))
+static bool hasWeightsIn(const Module &module, Weight::Storage storage) {
+  return llvm::any_of(module.weights(), [&](const Weight *weight) {
+    return weight->definition().storage == storage;
+  });
+}
+
+/// Renames both into place, or neither: the old model would read wrong weights from the new data.
+static Error commitTogether(OutputFile &data, OutputFile &model, const DataPaths &paths) {
+  if (Error error = data.close())
     return error;
-  SignalBlock block;
-  if (Error error = data.commit())
+  if (Error error = model.close())
+    return error;
+  SignalBlock untilDone;
+  bool folderIsNew = !fs::exists(paths.folder);
+  if (std::error_code error = fs::create_directory(paths.folder))
+    return makeError("cannot create " + paths.folder + ": " + error.message());
+  std::string earlier = (data.destination() + ".earlier").str();
+  bool hadEarlier = !fs::rename(data.destination(), earlier);
+
+  Error error = data.commit();
+  if (!error)
+    error = model.commit();
+  if (!error && hadEarlier)
+    (void)fs::remove(earlier);
+  else if (error && hadEarlier)
+    (void)fs::rename(earlier, data.destination());
+  else if (error && folderIsNew)
+    (void)fs::remove_directories(paths.folder);
+  return error;
+}
+
+static Error checkDataPaths(const DataPaths &paths, const OutputFile &model) {
+  auto refuse = [&](const Twine &cause) {
+    return makeError("cannot write " + paths.file + ": " + cause +
+                     "; give the output another name");
+  };
+  if (isMapped(paths.file) && !isMapped(model.destination()))
+    return refuse("the input has its weights there");
+  // Other models may share what a link leads to, and no reader should follow one.
+  if (fs::is_symlink_file(paths.folder) || fs::is_symlink_file(paths.file))
+    return refuse("it is reached through a link");
+  if (fs::exists(paths.file) && !fs::is_regular_file(paths.file))
+    return refuse("it is not a regular file");
+  return Error::success();
+}
+
+static Error writeSplit(const Module &module, OutputFile &model, bool movesAll) {
+  DataPaths paths(model.destination());
+  if (Error error = checkDataPaths(paths, model))
+    return error;
+  // A new folder is made last, since nothing would remove it after an interrupt.
+  std::string staging =
+      fs::exists(paths.folder) ? paths.folder : llvm::sys::path::parent_path(paths.folder).str();
+  Expected<std::unique_ptr<OutputFile>> data =
+      OutputFile::open(paths.file, staging.empty() ? "." : staging);
+  if (!data)
+    return data.takeError();
+  WeightStream modelStream(model), dataStream(**data);
+  ExternalDataSink sink{paths.location, dataStream, movesAll};
+  if (Error error = writeMindIR(module, modelStream, &sink))
+    return error;
+  return commitTogether(**data, model, paths);
+}
+
+static Error writeWhole(const Module &module, OutputFile &model) {
+  // A reader would take it for a split export of MindSpore 1.5, with its weights in that folder.
+  if (module.weights().empty() && endsWith(model.destination(), SplitSuffix))
+    if (std::string folder = DataPaths(model.destination()).folder; fs::exists(folder))
+      return makeError("a model without weights cannot be named " + model.destination() +
+                       " beside " + folder + "; give the output another name");
+  WeightStream stream(model);
+  if (Error error = writeMindIR(module, stream))
     return error;
   return model.commit();
 }
 
-static Error writeSplit(const Module &module, StringRef path, OutputFile &model) {
-  llvm::SmallString<256> folder = llvm::sys::path::parent_path(path);
-  llvm::sys::path::append(folder, dataFolderName(path));
-  bool folderIsNew = !fs::exists(folder);
-  if (std::error_code error = fs::create_directory(folder))
-    return makeError("cannot create " + folder + ": " + error.message());
-  // This removes only an empty folder, so it does nothing after a success.
-  auto tidy = llvm::make_scope_exit([&] { folderIsNew ? (void)fs::remove(folder) : void(); });
-
-  Expected<std::unique_ptr<OutputFile>> data = OutputFile::open((folder + "/data_0").str());
-  if (!data)
-    return data.takeError();
-  ExternalDataSink sink{dataFolderName(path) + "/data_0", (*data)->stream()};
-  if (Error error = writeMindIR(module, model.stream(), &sink))
-    return error;
-  return commitTogether(**data, model);
-}
-
-Error writeMindIRFile(const Module &module, StringRef path) {
-  Expected<std::unique_ptr<OutputFile>> file = OutputFile::open(path);
-  if (!file)
-    return file.takeError();
-  if ((*file)->stream().is_displayed())
+Error writeMindIRFile(const Module &module, StringRef path, WeightPlacement placement) {
+  Expected<std::unique_ptr<OutputFile>> opened = OutputFile::open(path);
+  if (!opened)
+    return opened.takeError();
+  OutputFile &file = **opened;
+  if (file.stream().is_displayed())
     return makeError("MindIR is binary, and is not written to a terminal; give -o FILE");
-  bool hasExternal = llvm::any_of(module.weights(), [](const Weight *weight) {
-    return weight->definition().storage == Weight::Storage::External;
-  });
-  if (hasExternal && (*file)->isRegularFile())
-    return writeSplit(module, path, **file);
-  if (Error error = writeMindIR(module, (*file)->stream()))
+  bool canSplit = !file.destination().empty();
+  if (placement == WeightPlacement::External && !canSplit)
+    return makeError("weights can be external only beside a regular file; give -o FILE");
+
+  bool hasInline = hasWeightsIn(module, Weight::Storage::Inline);
+  bool movesAll = placement == WeightPlacement::External && hasInline;
+  bool splits = movesAll || (placement != WeightPlacement::Inline && canSplit &&
+                             hasWeightsIn(module, Weight::Storage::External));
+  Error error = splits ? writeSplit(module, file, movesAll) : writeWhole(module, file);
+  if (!error.isA<ModelTooLarge>() || placement != WeightPlacement::Keep || !canSplit || !hasInline)
     return error;
-  return (*file)->commit();
+
+  llvm::consumeError(std::move(error));
+  if (Error second = writeSplit(module, file, /*movesAll=*/true))
+    return second;
+  reportNote("one file cannot hold more than 2 GiB, so the weights are in " +
+             DataPaths(file.destination()).file);
+  return Error::success();
 }
 
 } // namespace anf

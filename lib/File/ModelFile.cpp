@@ -1,8 +1,9 @@
 #include "anf/File/ModelFile.h"
 
-#include "MindIRFile.h"
+#include "anf/File/MindIRFile.h"
 #include "anf/File/OutputFile.h"
 #include "anf/IR/Verifier.h"
+#include "anf/MindIR/MappedFile.h"
 #include "anf/MindIR/Reader.h"
 #include "anf/Text/Parser.h"
 #include "anf/Text/Printer.h"
@@ -26,8 +27,7 @@ Expected<std::unique_ptr<Module>> readModel(std::unique_ptr<llvm::MemoryBuffer> 
 Expected<std::unique_ptr<Module>> readModel(StringRef path) {
   if (path != "-" && llvm::sys::fs::is_directory(path))
     return makeError(path + ": this is a folder; name the model's file in it");
-  // Without a terminator, a file of any size can be mapped.
-  auto buffer = llvm::MemoryBuffer::getFileOrSTDIN(path, false, /*RequiresNullTerminator=*/false);
+  auto buffer = mapFile(path);
   if (!buffer)
     return makeError("cannot read " + path + ": " + buffer.getError().message());
   return readModel(std::move(*buffer));

@@ -1,10 +1,15 @@
 #include "anf/File/OutputFile.h"
 
+#include "CopyRange.h"
+#include "anf/File/SignalBlock.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Signals.h"
 
+#include <filesystem>
 #include <optional>
 #include <utility>
 
@@ -15,79 +20,130 @@ namespace fs = llvm::sys::fs;
 struct OutputFile::State {
   /// As the user wrote it, for messages.
   std::string path;
-  /// With links resolved, so that a link to the output stays a link.
-  llvm::SmallString<256> destination;
+  std::string destination;
   /// Empty for direct output, and once it has been renamed.
   std::string temporary;
+  int descriptor = -1;
+  /// Absent once it is closed.
   std::optional<llvm::raw_fd_ostream> stream;
+  std::error_code writeError;
 
-  Error failure(const Twine &cause) const {
-    return makeError("cannot write " + (path == "-" ? "standard output" : path) + ": " + cause);
+  std::error_code createTemporary(StringRef folder);
+  Error failure(std::error_code cause) const {
+    if (!cause)
+      return Error::success();
+    return makeError("cannot write " + (path == "-" ? "standard output" : path) + ": " +
+                     cause.message());
   }
 };
 
+std::error_code OutputFile::State::createTemporary(StringRef folder) {
+  // TempFile is no use here: it would fill in a `%` in the name of a folder.
+  llvm::SmallString<256> name = folder;
+  llvm::sys::path::append(name,
+                          "anf-" + llvm::utohexstr(llvm::sys::Process::GetRandomNumber()) + ".tmp");
+  SignalBlock untilRegistered;
+  if (std::error_code error = fs::openFileForWrite(name, descriptor, fs::CD_CreateNew))
+    return error;
+  temporary = name.str();
+  llvm::sys::RemoveFileOnSignal(temporary);
+  stream.emplace(descriptor, /*shouldClose=*/true);
+  return {};
+}
+
+/// So that a link to the output stays a link, even if its target is yet to be made.
+static std::string followLinks(StringRef path) {
+  std::filesystem::path current = path.str();
+  std::error_code notALink;
+  for (auto target = read_symlink(current, notALink); !notALink;
+       target = read_symlink(current, notALink))
+    current = current.parent_path() / target;
+  return current;
+}
+
 OutputFile::OutputFile(std::unique_ptr<State> state) : Impl(std::move(state)) {}
 
-Expected<std::unique_ptr<OutputFile>> OutputFile::open(StringRef path) {
+Expected<std::unique_ptr<OutputFile>> OutputFile::open(StringRef path, StringRef stagingFolder) {
   std::unique_ptr<OutputFile> file(new OutputFile(std::make_unique<State>()));
   State &state = *file->Impl;
-  state.path = path;
+  state.path = path == "/dev/stdout" ? "-" : path;
+  // These name a file that the caller has open, which a rename would not reach.
+  bool isOpenAlready = state.path == "-" || path == "/dev/stderr" || startsWith(path, "/dev/fd/") ||
+                       startsWith(path, "/proc/");
   fs::file_status existing;
-  bool exists = path != "-" && !fs::status(path, existing);
-  if (path == "-" || (exists && !fs::is_regular_file(existing))) {
-    std::error_code error;
-    state.stream.emplace(path, error);
+  std::error_code error = isOpenAlready ? std::error_code() : fs::status(path, existing);
+  bool exists = !error;
+  if (error && error != std::errc::no_such_file_or_directory)
+    return state.failure(error);
+  if (exists && !fs::is_regular_file(existing)) {
+    state.stream.emplace(state.path, error, isOpenAlready ? fs::OF_Append : fs::OF_None);
     if (error)
-      return state.failure(error.message());
+      return state.failure(error);
     return file;
   }
 
-  if (!exists || fs::real_path(path, state.destination))
-    state.destination = path;
-  if (std::error_code error = exists ? fs::access(path, fs::AccessMode::Write) : std::error_code())
-    return state.failure(error.message());
-  // TempFile is no use here: it would fill in a `%` in the name of a folder.
-  int descriptor = -1;
-  std::string temporary =
-      (state.destination + ".tmp" + llvm::utohexstr(llvm::sys::Process::GetRandomNumber())).str();
-  if (std::error_code error = fs::openFileForWrite(temporary, descriptor, fs::CD_CreateNew))
-    return state.failure(error.message());
-  llvm::sys::RemoveFileOnSignal(temporary);
-  state.temporary = temporary;
+  state.destination = followLinks(path);
+  // MindSpore makes its exports read-only, which is not meant to stop an edit in place.
+  error = exists && !isMapped(path) ? fs::access(path, fs::AccessMode::Write) : std::error_code();
+  if (!error)
+    error = state.createTemporary(
+        stagingFolder.empty() ? llvm::sys::path::parent_path(state.destination) : stagingFolder);
+  if (error)
+    return state.failure(error);
+  // Some file systems have no permissions to keep.
   if (exists)
-    fs::setPermissions(descriptor, existing.permissions());
-  state.stream.emplace(descriptor, /*shouldClose=*/true);
+    (void)fs::setPermissions(state.descriptor, existing.permissions());
   return file;
 }
 
 OutputFile::~OutputFile() {
-  // A stream that is destroyed with an unreported error aborts.
-  if (Impl->stream)
-    llvm::consumeError(flush());
-  Impl->stream.reset();
+  llvm::consumeError(close());
   if (!Impl->temporary.empty()) {
-    fs::remove(Impl->temporary);
+    (void)fs::remove(Impl->temporary);
     llvm::sys::DontRemoveFileOnSignal(Impl->temporary);
   }
 }
 
 raw_ostream &OutputFile::stream() { return *Impl->stream; }
-bool OutputFile::isRegularFile() const { return !Impl->destination.empty(); }
+StringRef OutputFile::destination() const { return Impl->destination; }
 
-Error OutputFile::flush() {
-  Impl->stream->flush();
-  std::error_code error = Impl->stream->error();
-  Impl->stream->clear_error();
-  return error ? Impl->failure(error.message()) : Error::success();
+void OutputFile::writeLarge(StringRef bytes) {
+  llvm::raw_fd_ostream &stream = *Impl->stream;
+  if (std::optional<FilePlace> place = findInFile(bytes); place && !Impl->temporary.empty()) {
+    stream.flush();
+    uint64_t copied = appendRange(*place, bytes.size(), Impl->descriptor, stream.tell());
+    stream.seek(stream.tell() + copied);
+    bytes = bytes.drop_front(copied);
+  }
+  constexpr size_t step = size_t{8} << 20;
+  for (; !bytes.empty() && !stream.has_error(); bytes = bytes.substr(step)) {
+    stream << bytes.take_front(step);
+    releasePages(bytes.take_front(step));
+  }
+}
+
+Error OutputFile::close() {
+  if (std::optional<llvm::raw_fd_ostream> &stream = Impl->stream) {
+    // A network file system may report a full disk only as the file is closed.
+    if (Impl->temporary.empty())
+      stream->flush();
+    else
+      stream->close();
+    Impl->writeError = stream->error();
+    // A stream that is destroyed with an error aborts.
+    stream->clear_error();
+    stream.reset();
+  }
+  return Impl->failure(Impl->writeError);
 }
 
 Error OutputFile::commit() {
-  if (Error error = flush())
+  if (Error error = close())
     return error;
   if (Impl->temporary.empty())
     return Error::success();
   if (std::error_code error = fs::rename(Impl->temporary, Impl->destination))
-    return Impl->failure(error.message());
+    return Impl->failure(error);
   llvm::sys::DontRemoveFileOnSignal(std::exchange(Impl->temporary, {}));
   return Error::success();
 }

@@ -22,12 +22,21 @@ llvm::cl::OptionCategory &toolOptions() {
 
 void nameTool(StringRef argv0) { toolName() = llvm::sys::path::filename(argv0).str(); }
 
+static void installSignalHandlers(StringRef argv0) {
+  // A closed pipe or a limit on file size then fails the write, and is reported like a full disk.
+  SmallVector<int> ignored{SIGPIPE, SIGXFSZ};
+  // Under nohup, LLVM's handler would remove the output of a run that then goes on.
+  for (int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM})
+    if (struct sigaction now{}; sigaction(signal, nullptr, &now) == 0 && now.sa_handler == SIG_IGN)
+      ignored.push_back(signal);
+  llvm::sys::PrintStackTraceOnErrorSignal(argv0);
+  for (int signal : ignored)
+    std::signal(signal, SIG_IGN);
+}
+
 bool parseCommandLine(int argc, const char *const *argv, StringRef overview) {
   nameTool(argv[0]);
-  llvm::sys::PrintStackTraceOnErrorSignal(argv[0]);
-  // A closed pipe or a limit on file size then fails the write, and is reported like a full disk.
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
+  installSignalHandlers(argv[0]);
   // LLVM's own options are those with no category of their own.
   for (auto &entry : llvm::cl::getRegisteredOptions())
     if (entry.second->Categories.front() == &llvm::cl::getGeneralCategory())

@@ -123,6 +123,11 @@ Error ModelReader::surveyGraph(GraphMessage &graph) {
       return makeError("graph " + quote(graph.name) +
                        " has weights, which only the main graph may");
     WeightMessages.push_back({field.bytes(), File, isMap});
+    Weights.passed(field.bytes());
+    if (graph.weights.empty())
+      graph.weights = field.whole();
+    else if (graph.weights.end() == field.whole().begin())
+      graph.weights = StringRef(graph.weights.begin(), graph.weights.size() + field.whole().size());
   }
   if (field.damage())
     return damagedAt(field.damage());
@@ -196,7 +201,7 @@ Error ModelReader::read() {
   }
   Relay<EntryBatch> relay([&](EntryBatch &batch) { Bodies.assemble(batch); });
   scanGraphs(Graphs, Names, relay);
-  return Bodies.takeError();
+  return Weights.withOldSplitHint(Bodies.takeError());
 }
 
 Expected<std::unique_ptr<Module>> readMindIR(std::unique_ptr<llvm::MemoryBuffer> buffer) {

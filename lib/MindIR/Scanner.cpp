@@ -132,21 +132,32 @@ void Scanner::scanNode(StringRef bytes) {
   end(field.damage());
 }
 
+/// Steps over the weights, since a look at each would make much of their data resident.
+template <typename Visit>
+static void forEachField(StringRef fields, StringRef weights, Visit visit) {
+  size_t begin = weights.empty() ? fields.size() : weights.begin() - fields.begin();
+  for (StringRef part : {fields.take_front(begin), fields.drop_front(begin + weights.size())})
+    for (FieldReader field(part); field.next();)
+      visit(field);
+}
+
 void Scanner::scanGraph(const GraphMessage &graph) {
-  for (FieldReader field(graph.tail); field.next();)
+  forEachField(graph.tail, graph.weights, [&](const FieldReader &field) {
     if (field.tag() == bytesTag(GraphProto::kInputFieldNumber))
       scanInterface(Entry::Kind::Input, field.bytes());
-  for (FieldReader field(graph.bytes); field.next();) {
+  });
+  forEachField(graph.bytes, graph.weights, [&](const FieldReader &field) {
     prefetchAhead(field.whole().data());
     if (field.tag() == bytesTag(GraphProto::kNodeFieldNumber))
       scanNode(field.bytes());
-  }
-  for (FieldReader field(graph.tail); field.next();)
+  });
+  forEachField(graph.tail, graph.weights, [&](const FieldReader &field) {
     if (field.tag() == bytesTag(GraphProto::kOutputFieldNumber))
       scanInterface(Entry::Kind::Output, field.bytes());
+  });
 
   begin(Entry::Kind::End, graph.tail.data());
-  for (FieldReader field(graph.tail); field.next();) {
+  forEachField(graph.tail, graph.weights, [&](const FieldReader &field) {
     switch (field.tag()) {
     case bytesTag(GraphProto::kNodeFieldNumber):
     case bytesTag(GraphProto::kInputFieldNumber):
@@ -158,7 +169,7 @@ void Scanner::scanGraph(const GraphMessage &graph) {
     default:
       addRest(field.whole());
     }
-  }
+  });
   end(nullptr);
 }
 

@@ -12,6 +12,8 @@ struct GraphMessage {
   /// From the first field that is no node. MindSpore writes the nodes first.
   StringRef tail = {};
   StringRef name = {};
+  /// The first unbroken run of weights in `tail`.
+  StringRef weights = {};
 };
 
 /// One part of a graph, in the order in which MindSpore's loader takes them.

@@ -14,9 +14,16 @@ static Error dataFileError(StringRef location, const Twine &cause) {
   return makeError("data file " + quote(location) + ": " + cause);
 }
 
+/// As in MindSpore, data files are beside the model itself, and not beside a link to it.
+static std::string realPathOf(const llvm::MemoryBuffer &file) {
+  llvm::SmallString<256> resolved;
+  StringRef name = file.getBufferIdentifier();
+  return std::string(fs::real_path(name, resolved) ? name : resolved.str());
+}
+
 static std::string folderOf(const llvm::MemoryBuffer &file) {
-  StringRef folder = path::parent_path(file.getBufferIdentifier());
-  return folder.empty() ? "." : folder.str();
+  std::string folder = path::parent_path(realPathOf(file)).str();
+  return folder.empty() ? "." : folder;
 }
 
 Expected<SharedBuffer> WeightReader::open(StringRef location) {
@@ -39,7 +46,7 @@ Expected<SharedBuffer> WeightReader::open(StringRef location) {
   if (!fs::is_regular_file(resolved))
     return dataFileError(location, "it is not a regular file");
 
-  auto mapped = llvm::MemoryBuffer::getFile(resolved, false, /*RequiresNullTerminator=*/false);
+  auto mapped = mapFile(resolved);
   if (!mapped)
     return dataFileError(location, mapped.getError().message());
   file = std::move(*mapped);
@@ -48,10 +55,12 @@ Expected<SharedBuffer> WeightReader::open(StringRef location) {
 }
 
 Error WeightReader::findOldSplitWeights(std::vector<WeightMessage> &weights) {
-  StringRef stem = path::filename(Model->getBufferIdentifier());
+  std::string model = realPathOf(*Model);
+  StringRef stem = path::filename(model);
   if (!stem.consume_back("_graph.mindir"))
     return Error::success();
   std::string variables = (stem + "_variables/").str();
+  OldSplitFolder = variables;
   std::vector<std::string> names;
   std::error_code error;
   for (fs::directory_iterator entry(folderOf(*Model) + "/" + variables, error), end;
@@ -66,13 +75,22 @@ Error WeightReader::findOldSplitWeights(std::vector<WeightMessage> &weights) {
     if ((*file)->getBufferSize() > LargestMessage)
       return dataFileError(variables + name, "it is larger than protobuf's limit of 2 GiB");
     FieldReader field((*file)->getBuffer());
-    while (field.next())
+    while (field.next()) {
       if (field.tag() == bytesTag(GraphProto::kParameterFieldNumber))
         weights.push_back({field.bytes(), *file});
+      passed(field.whole());
+    }
     if (field.damage())
       return dataFileError(variables + name, "it is damaged or cut short");
   }
   return Error::success();
+}
+
+Error WeightReader::withOldSplitHint(Error error) const {
+  if (!error || OldSplitFolder.empty())
+    return error;
+  return makeError(llvm::toString(std::move(error)) + "; weights were looked for in " +
+                   quote(OldSplitFolder));
 }
 
 Expected<Tensor> WeightReader::externalData(const TensorProto::ExternalDataProto &place,
@@ -114,6 +132,9 @@ Expected<Weight *> WeightReader::read(const WeightMessage &message) {
     return fail("it is damaged");
   if (name.empty())
     return makeError("a weight has no name");
+  // Each use of a view would bring back the pages of data around it.
+  name = TheModule.save(name);
+  passed(message.bytes);
 
   Weight::Definition definition;
   if (message.isMap) {

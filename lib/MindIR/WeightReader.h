@@ -3,6 +3,7 @@
 #define ANF_LIB_MINDIR_WEIGHTREADER_H
 
 #include "Schema.h"
+#include "anf/MindIR/MappedFile.h"
 
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -25,7 +26,11 @@ public:
   /// Up to MindSpore 1.5, a split `N_graph.mindir` leaves its weights to the files in
   /// `N_variables`. Finds none for any other model.
   Error findOldSplitWeights(std::vector<WeightMessage> &weights);
+  /// In that layout, a lost data file shows only as an undefined name.
+  Error withOldSplitHint(Error error) const;
   Expected<Weight *> read(const WeightMessage &message);
+  /// For any walk over the weights, which would otherwise leave a part of each resident.
+  void passed(StringRef message) { Pages.passed(message); }
 
 private:
   Expected<SharedBuffer> open(StringRef location);
@@ -34,6 +39,8 @@ private:
   Module &TheModule;
   SharedBuffer Model;
   llvm::StringMap<SharedBuffer> DataFiles;
+  PageTrail Pages;
+  std::string OldSplitFolder;
 };
 
 } // namespace anf::mindir

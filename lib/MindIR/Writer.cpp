@@ -5,6 +5,7 @@
 #include "Schema.h"
 #include "Sinks.h"
 #include "anf/IR/Layout.h"
+#include "anf/MindIR/MappedFile.h"
 #include "anf/MindIR/Reader.h"
 
 #include "llvm/Support/SmallVectorMemoryBuffer.h"
@@ -36,8 +37,11 @@ private:
   StringRef typeBytes(Value *value, const TypeRecord *record, TypeSlot slot);
   StringRef cached(const void *key, unsigned variant, function_ref<std::string()> encode);
   bool isExternal(const Weight &weight) const {
-    return ExternalData && weight.definition().storage == Weight::Storage::External;
+    Weight::Storage storage = weight.definition().storage;
+    return ExternalData && (storage == Weight::Storage::External ||
+                            (storage == Weight::Storage::Inline && ExternalData->takesAll));
   }
+  void placeExternalData();
   void writeExternalData();
 
   const Module &TheModule;
@@ -50,7 +54,9 @@ private:
   /// The module is walked twice. A constant is due if it has not been placed in this walk.
   uint8_t Pass = 0;
   ValueMap<uint8_t> ConstantPass;
-  uint64_t DataOffset = 0;
+  std::vector<const Weight *> ExternalWeights;
+  llvm::DenseMap<const Weight *, int64_t> DataOffsets;
+  PageTrail Pages;
   llvm::DenseMap<std::pair<const void *, unsigned>, StringRef> Encodings;
   llvm::BumpPtrAllocator EncodingStorage;
 };
@@ -150,10 +156,6 @@ template <typename Sink> void ModelWriter::nodeFields(Sink &out, CNode &node) {
 template <typename Sink> void ModelWriter::weight(Sink &out, const Weight &weight) {
   const Weight::Definition &definition = weight.definition();
   const Tensor &data = definition.data;
-  uint64_t offset = DataOffset;
-  if (isExternal(weight))
-    DataOffset += llvm::alignTo(data.bytes().size(), DataAlignment);
-
   out.message(GraphProto::kParameterFieldNumber, [&](auto &out) {
     ExtraFields extra(definition.extra);
     for (int64_t dim : data.shape())
@@ -169,7 +171,7 @@ template <typename Sink> void ModelWriter::weight(Sink &out, const Weight &weigh
       out.message(TensorProto::kExternalDataFieldNumber, [&](auto &out) {
         using Place = TensorProto::ExternalDataProto;
         out.bytes(Place::kLocationFieldNumber, ExternalData->location);
-        out.integer(Place::kOffsetFieldNumber, static_cast<int64_t>(offset));
+        out.integer(Place::kOffsetFieldNumber, DataOffsets.lookup(&weight));
         out.integer(Place::kLengthFieldNumber, static_cast<int64_t>(data.bytes().size()));
       });
     out.optionalBytes(TensorProto::kRefKeyFieldNumber, definition.refKey);
@@ -177,6 +179,8 @@ template <typename Sink> void ModelWriter::weight(Sink &out, const Weight &weigh
     out.optionalInteger(TensorProto::kCompressionTypeFieldNumber, definition.compression);
     extra.writeRest(out);
   });
+  if (std::is_same_v<Sink, StreamSink> && !isExternal(weight) && !OmitWeightData)
+    Pages.passed(data.bytes());
 }
 
 template <typename Sink>
@@ -240,7 +244,6 @@ template <typename Sink> void ModelWriter::primitive(Sink &out, const Primitive 
 
 template <typename Sink> void ModelWriter::model(Sink &out) {
   ++Pass;
-  DataOffset = DataAlignment;
   const ModelInfo &info = TheModule.info();
   ExtraFields extra(info.extra);
   out.optionalBytes(ModelProto::kIrVersionFieldNumber, info.irVersion);
@@ -262,25 +265,39 @@ template <typename Sink> void ModelWriter::model(Sink &out) {
   extra.writeRest(out);
 }
 
+/// In the order of their keys, as MindSpore has them.
+void ModelWriter::placeExternalData() {
+  for (const Weight *weight : TheModule.weights())
+    if (isExternal(*weight))
+      ExternalWeights.push_back(weight);
+  llvm::stable_sort(ExternalWeights, [](auto *a, auto *b) { return a->key() < b->key(); });
+  uint64_t offset = DataAlignment;
+  for (const Weight *weight : ExternalWeights) {
+    DataOffsets[weight] = static_cast<int64_t>(offset);
+    offset += llvm::alignTo(weight->definition().data.bytes().size(), DataAlignment);
+  }
+}
+
 void ModelWriter::writeExternalData() {
   raw_ostream &stream = ExternalData->stream;
   stream << static_cast<char>(TheModule.info().littleEndian.value_or(true));
   stream.write_zeros(DataAlignment - 1);
-  for (Weight *weight : TheModule.weights()) {
-    if (!isExternal(*weight))
-      continue;
+  for (const Weight *weight : ExternalWeights) {
     StringRef data = weight->definition().data.bytes();
     stream << data;
+    Pages.passed(data);
     stream.write_zeros(llvm::alignTo(data.size(), DataAlignment) - data.size());
   }
 }
 
 Error ModelWriter::write(raw_ostream &stream) {
+  placeExternalData();
   SizeSink size;
   model(size);
   if (size.size() > LargestMessage)
-    return makeError("the model would take " + Twine(size.size()) +
-                     " bytes, which is past protobuf's limit of 2 GiB");
+    return llvm::make_error<ModelTooLarge>(
+        "the model would take " + Twine(size.size()) +
+        " bytes, which is past protobuf's limit of 2 GiB for one file");
   StreamSink out(stream, size);
   model(out);
   if (ExternalData)

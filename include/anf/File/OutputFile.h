@@ -13,15 +13,20 @@ namespace anf {
 /// directly.
 class OutputFile {
 public:
-  static Expected<std::unique_ptr<OutputFile>> open(StringRef path);
+  /// The temporary file goes beside the destination, or else in `stagingFolder`, which must be on
+  /// the same file system.
+  static Expected<std::unique_ptr<OutputFile>> open(StringRef path, StringRef stagingFolder = {});
   /// Removes the temporary file, unless it was committed.
   ~OutputFile();
 
   raw_ostream &stream();
-  /// Whether the output is a file on disk, so that other files can stand beside it.
-  bool isRegularFile() const;
-  /// Reports any failed write, without yet touching the destination.
-  Error flush();
+  /// Like writing to the stream, but a view of a file from `mapFile` is not left resident.
+  void writeLarge(StringRef bytes);
+
+  /// The file that `commit` creates or replaces, with links followed. Empty for direct output.
+  StringRef destination() const;
+  /// Ends the writing and reports any failure of it, without yet touching the destination.
+  Error close();
   Error commit();
 
 private:

@@ -11,10 +11,20 @@ struct ExternalDataSink {
   /// The path to record in the model, relative to the model's folder.
   std::string location;
   raw_ostream &stream;
+  /// Whether the data of Inline weights goes there too.
+  bool takesAll = false;
 };
 
-/// Writes a valid module. Without a sink, External weights are written into the model itself. A
-/// model past protobuf's limit of 2 GiB is refused before anything is written.
+/// A model would pass protobuf's limit of 2 GiB. Nothing has been written.
+class ModelTooLarge final : public llvm::ErrorInfo<ModelTooLarge, llvm::StringError> {
+public:
+  explicit ModelTooLarge(const Twine &message)
+      : ErrorInfo(message, llvm::inconvertibleErrorCode()) {}
+  static inline char ID = 0;
+};
+
+/// Writes a valid module. Without a sink, External weights are written into the model itself. The
+/// error is a ModelTooLarge.
 Error writeMindIR(const Module &module, raw_ostream &stream,
                   const ExternalDataSink *externalData = nullptr);
 

@@ -35,6 +35,11 @@ static Error foldLoads(PassContext &context) {
   return Error::success();
 }
 
+static Error addWeight(PassContext &context) {
+  context.module().addWeight("added", Tensor::fromBytes(DType::U8, {4096}, std::string(4096, 'x')));
+  return Error::success();
+}
+
 int main(int argc, char **argv) {
   PassRegistry registry;
   registerBuiltinPasses(registry);
@@ -43,6 +48,7 @@ int main(int argc, char **argv) {
   registry.addFunction("make-cycle", "Leave an invalid model", makeCycle);
   registry.addFunction("fold-loads", "Fold weights unasked", foldLoads);
   registry.addFunction("fold-loads-declared", "Fold weights", foldLoads, PassInfo::FreezesWeights);
+  registry.addFunction("add-weight", "Make the model longer", addWeight);
   registry.addFunction("fail", "Fail", [](PassContext &) { return makeError("it gave up"); });
   registry.addFunction("crash", "Crash", [](PassContext &) -> Error { std::abort(); });
   registry.addPipeline("Z", "A pipeline with a short name", "inline-partials,fixpoint(cse,dce)");

@@ -1,0 +1,45 @@
+// Files are mapped, and weights are views of them. Given such a view, these find its file, so
+// that data can be copied and forgotten without ever being resident.
+#ifndef ANF_MINDIR_MAPPEDFILE_H
+#define ANF_MINDIR_MAPPEDFILE_H
+
+#include "anf/IR/LLVM.h"
+
+#include "llvm/Support/MemoryBuffer.h"
+
+#include <optional>
+
+namespace anf {
+
+/// `-` is standard input. What cannot be mapped, such as a pipe, is read into memory.
+llvm::ErrorOr<std::unique_ptr<llvm::MemoryBuffer>> mapFile(StringRef path);
+
+/// Whether a living buffer from `mapFile` maps this file, under any name.
+bool isMapped(StringRef path);
+
+struct FilePlace {
+  /// Open for as long as the buffer lives.
+  int descriptor;
+  uint64_t offset;
+  bool mayHaveHoles;
+};
+
+/// Where the bytes are on disk, if they are part of a large buffer from `mapFile`.
+std::optional<FilePlace> findInFile(StringRef bytes);
+
+/// Takes mapped bytes and their surroundings out of resident memory, until they are next read.
+/// Does nothing to any other bytes.
+void releasePages(StringRef bytes);
+
+/// Releases the pages behind a walk over many pieces of a file, a few megabytes at a time.
+class PageTrail {
+public:
+  void passed(StringRef bytes);
+
+private:
+  StringRef Resident;
+};
+
+} // namespace anf
+
+#endif // ANF_MINDIR_MAPPEDFILE_H
