@@ -25,6 +25,10 @@ bool Root::matches(const CNode &node) const {
   llvm_unreachable("unknown kind of root");
 }
 
+bool Root::takesCalls() const {
+  return Structure == Builtin::None && OpName.empty() && Selection != AnyOperator;
+}
+
 class PatternDriver {
 public:
   PatternDriver(Rewriter &rewriter, ArrayRef<Pattern> patterns)
@@ -36,6 +40,7 @@ public:
 
 private:
   bool isWanted(const CNode &node);
+  bool isAnyNodeWanted();
   void push(CNode &node);
   bool drain();
 
@@ -60,6 +65,16 @@ bool PatternDriver::isWanted(const CNode &node) {
   if (!wanted)
     wanted = llvm::any_of(Patterns, wants);
   return *wanted;
+}
+
+/// Errs towards true. It saves a walk over the model for a pass whose operators are not in it.
+bool PatternDriver::isAnyNodeWanted() {
+  if (llvm::any_of(Patterns, [](const Pattern &pattern) { return pattern.root.takesCalls(); }))
+    return true;
+  return llvm::any_of(TheRewriter.module().primitives(), [&](Primitive *primitive) {
+    auto applied = llvm::find_if(primitive->uses(), [](Use &use) { return use.isCallee(); });
+    return applied != primitive->uses().end() && isWanted(*applied->user());
+  });
 }
 
 void PatternDriver::push(CNode &node) {
@@ -102,13 +117,17 @@ bool PatternDriver::drain() {
 }
 
 bool PatternDriver::run(GraphOrder order) {
+  if (!isAnyNodeWanted())
+    return false;
   MostRewrites = 100'000 + 32 * TheRewriter.module().numNodes();
   std::vector<Graph *> graphs = TheRewriter.analysis<CallGraph>().topDown();
   if (order == GraphOrder::CalleesFirst)
     std::reverse(graphs.begin(), graphs.end());
   for (Graph *graph : graphs) {
-    for (CNode &node : llvm::reverse(graph->nodes()))
+    // Forwards, since the next graph mostly follows in memory.
+    for (CNode &node : graph->nodes())
       push(node);
+    std::reverse(Worklist.begin(), Worklist.end());
     if (!drain())
       break;
   }

@@ -50,7 +50,8 @@ SmallVector<Value *, 2> lostEffects(Rewriter &rewriter, ArrayRef<Value *> droppe
   int64_t fuel = 256;
   while (!pending.empty()) {
     auto [value, dies] = pending.pop_back_val();
-    if (!seen.insert(value).second || reach.contains(value))
+    // A search cannot find what only the dying use.
+    if (!seen.insert(value).second || (dies ? reach.hasFound(value) : reach.contains(value)))
       continue;
     if (auto *graph = dyn_cast<Graph>(value)) {
       for (Value *captured : rewriter.analysis<Captures>().freeVariables(*graph))

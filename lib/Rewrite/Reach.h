@@ -13,6 +13,8 @@ public:
   /// The nodes of `region` are always searched, and do not count against the bound.
   explicit Reach(ArrayRef<Value *> roots, ArrayRef<CNode *> region = {});
   bool contains(Value *value);
+  /// Likewise, but with no further search.
+  bool hasFound(Value *value) const { return Found.contains(value); }
 
 private:
   void add(Value *value);

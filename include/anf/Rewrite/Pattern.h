@@ -28,6 +28,8 @@ public:
   Root(const char *opName) : Structure(classifyBuiltin(opName)), OpName(opName) {}
 
   bool matches(const CNode &node) const;
+  /// Whether it may match a node whose callee is no primitive.
+  bool takesCalls() const;
 
 private:
   Kind Selection = AnyNode;
