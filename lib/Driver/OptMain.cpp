@@ -2,6 +2,7 @@
 
 #include "Feature.h"
 #include "PassFlags.h"
+#include "PictureFlags.h"
 #include "anf/Driver/PluginFlag.h"
 #include "anf/File/MindIRFile.h"
 #include "anf/IR/Threads.h"
@@ -22,7 +23,9 @@ struct Options {
       "emit", cl::desc("The output's format; by default, from its name"), cl::cat(toolOptions()),
       cl::values(clEnumValN(Format::MindIR, "mindir", "MindIR"),
                  clEnumValN(Format::Text, "text", "The .anf text form, which holds everything"),
-                 clEnumValN(Format::Brief, "brief", "Shorter text, for reading"))};
+                 clEnumValN(Format::Brief, "brief", "Shorter text, for reading"),
+                 clEnumValN(Format::Dot, "dot", "A picture for Graphviz"))};
+  PictureFlags picture;
   cl::opt<WeightPlacement> weights{
       "weights", cl::desc("Where MindIR output has its weights"), cl::cat(toolOptions()),
       cl::values(
@@ -111,7 +114,7 @@ Error Driver::verifyResult() const {
 Error Driver::write() const {
   if (Given.weights != WeightPlacement::Keep)
     return writeMindIRFile(*Model, TheJob.output, Given.weights);
-  return writeModel(*Model, TheJob.output, TheJob.format);
+  return Given.picture.write(*Model, TheJob.output, TheJob.format);
 }
 
 Error Driver::optimise() {

@@ -1,1 +1,1 @@
-anf_add_library(File DEPENDS anf::MindIR anf::Text)
+anf_add_library(File DEPENDS anf::Dot anf::MindIR anf::Text)

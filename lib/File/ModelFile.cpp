@@ -1,7 +1,10 @@
 #include "anf/File/ModelFile.h"
 
+#include "anf/Dot/Reader.h"
+#include "anf/Dot/Writer.h"
 #include "anf/File/MindIRFile.h"
 #include "anf/File/OutputFile.h"
+#include "anf/File/Tool.h"
 #include "anf/IR/Verifier.h"
 #include "anf/MindIR/MappedFile.h"
 #include "anf/MindIR/Reader.h"
@@ -15,12 +18,17 @@ namespace anf {
 
 Expected<std::unique_ptr<Module>> readModel(std::unique_ptr<llvm::MemoryBuffer> buffer) {
   std::string name = buffer->getBufferIdentifier().str();
-  Expected<std::unique_ptr<Module>> module =
-      looksBinary(buffer->getBuffer()) ? readMindIR(std::move(buffer)) : parseText(*buffer);
+  bool isDump = looksLikeDot(buffer->getBuffer());
+  Expected<std::unique_ptr<Module>> module = isDump ? readDotDump(*buffer)
+                                             : looksBinary(buffer->getBuffer())
+                                                 ? readMindIR(std::move(buffer))
+                                                 : parseText(*buffer);
   if (!module)
     return module;
   if (Error error = verify(**module))
     return makeError(name + ": " + llvm::toString(std::move(error)));
+  if (isDump)
+    reportNote(name + ": " + DotDumpLimits);
   return module;
 }
 
@@ -35,6 +43,8 @@ Expected<std::unique_ptr<Module>> readModel(StringRef path) {
 
 Format formatForPath(StringRef path) {
   std::string extension = llvm::sys::path::extension(path).lower();
+  if (extension == ".dot" || extension == ".gv")
+    return Format::Dot;
   return path == "-" || extension == ".anf" || extension == ".txt" ? Format::Text : Format::MindIR;
 }
 
@@ -42,6 +52,8 @@ Error writeModel(const Module &module, StringRef path, Format format) {
   if (format == Format::MindIR)
     return writeMindIRFile(module, path);
   return writeFile(path, [&](raw_ostream &stream) -> Error {
+    if (format == Format::Dot)
+      return writeDot(module, stream);
     printText(module, stream, {.brief = format == Format::Brief});
     return Error::success();
   });

@@ -50,7 +50,8 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   # The tools need none of these; plugins and programs that embed the library do.
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-      "cmake, make, g++, llvm-${LLVM_VERSION_MAJOR}-dev, zlib1g-dev, libzstd-dev, libprotobuf-dev")
+      "cmake, make, g++, llvm-${LLVM_VERSION_MAJOR}-dev, zlib1g-dev, libzstd-dev, libprotobuf-dev, \
+libgraphviz-dev")
   set(CPACK_SOURCE_GENERATOR "")
   include(CPack)
 endif()

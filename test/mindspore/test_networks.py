@@ -9,6 +9,8 @@ import pytest
 import judge
 
 PIPELINES = [[], ["--inline-partials"], ["--inline-partials", "--dce"]]
+LOWERINGS = ["--flatten-tuples", "--lower-switch-calls", "--create-partial-cnode"]
+PIPELINES.append([*LOWERINGS, "--insert-call-node", "--raise-calls"])
 
 # Spent in full on each file that is known to hang.
 SHORT_TIMEOUT_SECONDS = 5

@@ -13,14 +13,17 @@ enum class Format : uint8_t {
   Text,
   /// Text for reading: it leaves out what is rarely of interest, the weights' data included.
   Brief,
+  /// A picture for Graphviz, which cannot be read back.
+  Dot,
 };
 
 /// Reads and verifies a model, recognising its format by content. `-` is standard input. Errors
-/// name the file.
+/// name the file. For one of MindSpore's Graphviz dumps, a note on standard error says what it
+/// lacks.
 Expected<std::unique_ptr<Module>> readModel(StringRef path);
 Expected<std::unique_ptr<Module>> readModel(std::unique_ptr<llvm::MemoryBuffer> buffer);
 
-/// Text for `-` and for `.anf` or `.txt`; otherwise MindIR.
+/// Text for `-` and for `.anf` or `.txt`, Dot for `.dot` or `.gv`, and otherwise MindIR.
 Format formatForPath(StringRef path);
 
 /// Writes a valid model, whole or not at all. `-` is standard output.

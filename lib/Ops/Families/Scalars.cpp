@@ -271,8 +271,34 @@ static void addScalarArithmetic(Table &table) {
   table.add("bool_or", 2, scalar<Either>, inferScalar<Either>, CannotFail | Commutative);
 }
 
+template <const BinaryRule &Rule> static Result overloaded(OpCall &call) {
+  bool hasTensor = call.operand(0).asTensor() || call.operand(1).asTensor();
+  return hasTensor ? binary<Rule>(call) : scalar<Rule>(call);
+}
+
+template <const BinaryRule &Rule> static Inferred inferOverloaded(ShapeCall &call) {
+  Type left = call.fact(0).type();
+  Type right = call.fact(1).type();
+  if (left.isScalar() && right.isScalar())
+    return inferScalar<Rule>(call);
+  return left.isTensor() || right.isTensor() ? inferBinary<Rule>(call) : Type();
+}
+
+/// Python's operators as dumps show them, such as `S-Prim-add`, before the front end has picked
+/// the operator for the operands' types.
+static void addOverloadedOps(Table &table) {
+  table.add("add", 2, overloaded<Sum>, inferOverloaded<Sum>);
+  table.add("sub", 2, overloaded<Difference>, inferOverloaded<Difference>);
+  table.add("mul", 2, overloaded<Product>, inferOverloaded<Product>);
+  table.add("less", 2, overloaded<IsLess>, inferOverloaded<IsLess>);
+  table.add("less_equal", 2, overloaded<IsLessOrEqual>, inferOverloaded<IsLessOrEqual>);
+  table.add("greater", 2, overloaded<IsGreater>, inferOverloaded<IsGreater>);
+  table.add("greater_equal", 2, overloaded<IsGreaterOrEqual>, inferOverloaded<IsGreaterOrEqual>);
+}
+
 void addScalarOps(Table &table) {
   addScalarArithmetic(table);
+  addOverloadedOps(table);
   table.add("ScalarCast", 1, scalarCast, inferScalarCast, CannotFail)
       .operand("dtype", {}, Encoding::DType);
   table.add("ScalarToTensor", 1, scalarToTensor, inferScalarToTensor, CannotFail)
