@@ -133,7 +133,7 @@ Error Reduction::run(std::unique_ptr<Module> &module) {
   // A bad path should not come to light only after an hour's work.
   bool savesProgress = false;
   if (auto file = OutputFile::open(Given.output))
-    savesProgress = (*file)->isRegularFile();
+    savesProgress = !(*file)->destination().empty();
   else
     return file.takeError();
   if (Error error = learnFailure(*module))
