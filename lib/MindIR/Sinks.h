@@ -46,6 +46,7 @@ class SizeSink : public FieldSink<SizeSink> {
 public:
   void varint(uint64_t value) { Size += CodedOutputStream::VarintSize64(value); }
   void raw(StringRef content) { Size += content.size(); }
+  void weightData(StringRef content) { raw(content); }
   template <typename Body> void message(int number, Body body) {
     size_t index = Messages.size();
     Messages.emplace_back();
@@ -85,6 +86,13 @@ public:
     if (content.size() > room())
       return writeLarge(content);
     Position = std::copy(content.bytes_begin(), content.bytes_end(), Position);
+  }
+  /// All but the smallest reach the stream as they are, which may copy them from file to file.
+  void weightData(StringRef content) {
+    if (content.size() < Capacity / 16)
+      return raw(content);
+    drain();
+    Stream << content;
   }
   template <typename Body> void message(int number, Body body) {
     header(number, *NextSize++);

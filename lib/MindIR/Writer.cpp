@@ -164,8 +164,10 @@ template <typename Sink> void ModelWriter::weight(Sink &out, const Weight &weigh
     extra.writeBelow(out, TensorProto::kNameFieldNumber);
     out.bytes(TensorProto::kNameFieldNumber, weight.name());
     extra.writeBelow(out, TensorProto::kRawDataFieldNumber);
-    if (definition.storage != Weight::Storage::Absent && !isExternal(weight) && !OmitWeightData)
-      out.bytes(TensorProto::kRawDataFieldNumber, data.bytes());
+    if (definition.storage != Weight::Storage::Absent && !isExternal(weight) && !OmitWeightData) {
+      out.header(TensorProto::kRawDataFieldNumber, data.bytes().size());
+      out.weightData(data.bytes());
+    }
     extra.writeBelow(out, TensorProto::kExternalDataFieldNumber);
     if (isExternal(weight))
       out.message(TensorProto::kExternalDataFieldNumber, [&](auto &out) {
