@@ -4,13 +4,41 @@ The random networks are compared like the rest: their operators are seeded, and 
 a new process, so the draws repeat.
 """
 
+import re
+
 import pytest
 
 import judge
 
-PIPELINES = [[], ["--inline-partials"], ["--inline-partials", "--dce"]]
+# Most passes leave most exports as they are, and the same bytes are run only once.
+ALONE = [
+    "inline-partials",
+    "inline",
+    "simplify-tuples",
+    "fold",
+    "cse",
+    "flatten-switch",
+    "specialize",
+    "simplify-monads",
+    "dead-args",
+    "merge-graphs",
+    "lift-closures",
+    "dce",
+    "freeze-weights",
+    "strip-unused-weights",
+    "infer-shapes",
+]
+PIPELINES = [[], ["-O"], *([f"--{name}"] for name in ALONE)]
+# Between them these change half of the exports, so they go together to save time.
 LOWERINGS = ["--flatten-tuples", "--lower-switch-calls", "--create-partial-cnode"]
 PIPELINES.append([*LOWERINGS, "--insert-call-node", "--raise-calls"])
+
+NOT_RUN_HERE = {
+    "extract": "it changes the interface; see test_data_flow.py",
+    "fold-batchnorm": "it replaces weights; see test_fold_batchnorm.py",
+    "strip-types": "MindSpore need not run its output",
+    "verify-form": "it changes nothing",
+}
 
 # Spent in full on each file that is known to hang.
 SHORT_TIMEOUT_SECONDS = 5
@@ -19,6 +47,12 @@ SHORT_TIMEOUT_SECONDS = 5
 def run_export(run_model, export, path):
     timeout = judge.TIMEOUT_SECONDS if export.reloads is True else SHORT_TIMEOUT_SECONDS
     return run_model(path, export.cases, timeout)
+
+
+def test_every_pass_is_run(run_tool):
+    registered = re.findall(r"^  (\w[\w-]*)", run_tool("anf-opt", "--list-passes"), re.MULTILINE)
+    run = {flag.lstrip("-") for flags in PIPELINES for flag in flags}
+    assert set(registered) == run | NOT_RUN_HERE.keys()
 
 
 def test_unmodified(export, run_model):
