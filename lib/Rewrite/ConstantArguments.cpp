@@ -1,8 +1,8 @@
 #include "anf/Rewrite/ConstantArguments.h"
 
 #include "anf/Analysis/CallGraph.h"
-#include "anf/Analysis/CallSites.h"
 #include "anf/Analysis/Constants.h"
+#include "anf/Analysis/PassedSources.h"
 #include "anf/Analysis/WrittenValues.h"
 #include "anf/Rewrite/Inliner.h"
 
@@ -21,42 +21,13 @@ findForwarding(const CallSites &sites) {
 }
 
 bool propagateConstantArguments(Rewriter &rewriter) {
-  auto &sites = rewriter.analysis<CallSites>();
-  auto forwarding = findForwarding(sites);
-  // A slot has no entry until something reaches it, then its constant, and then null once it may
-  // get anything else. So each is passed on at most twice.
-  llvm::DenseMap<const ParameterSlot *, Constant *> received;
-  SmallVector<const ParameterSlot *> changed;
-  auto receive = [&](const ParameterSlot &slot, Constant *constant) {
-    auto [entry, isFirst] = received.try_emplace(&slot, constant);
-    Constant *&known = entry->second;
-    bool differs =
-        known && known != constant && (!constant || known->literal() != constant->literal());
-    if (differs)
-      known = nullptr;
-    if (isFirst || differs)
-      changed.push_back(&slot);
-  };
-  for (const CallGroup &group : sites.groups()) {
-    for (const ParameterSlot &slot : group.slots) {
-      if (group.escapes())
-        receive(slot, nullptr);
-      for (Use *argument : slot.arguments)
-        if (!isa<Parameter>(argument->get()))
-          receive(slot, dyn_cast<Constant>(argument->get()));
-    }
-  }
-  while (!changed.empty()) {
-    const ParameterSlot *slot = changed.pop_back_val();
-    for (Parameter *parameter : slot->parameters)
-      for (const ParameterSlot *next : forwarding[parameter])
-        receive(*next, received.lookup(slot));
-  }
-
+  // Only an argument that is the constant itself counts.
+  ValueMap<Value *> sources = findPassedSources(rewriter.module(), rewriter.analysis<CallSites>(),
+                                                [](Value *argument) { return argument; });
   bool changedAny = false;
   for (Graph &graph : rewriter.module().graphs()) {
     for (Parameter *parameter : graph.parameters()) {
-      Constant *constant = received.lookup(&sites.slotOf(parameter));
+      auto *constant = llvm::dyn_cast_or_null<Constant>(sources.lookup(parameter));
       // A token is what orders the body after its caller.
       if (!constant || !parameter->hasUses() || isMonad(constant))
         continue;

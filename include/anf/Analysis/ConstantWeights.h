@@ -29,7 +29,7 @@ public:
 
 private:
   WrittenValues Written;
-  /// For each parameter, its one source, or else the parameter itself or null.
+  /// For each parameter, its one source, or null.
   ValueMap<Value *> Passed;
 };
 
