@@ -5,6 +5,7 @@
 #include "anf/IR/Layout.h"
 #include "anf/Pass/PassRegistry.h"
 #include "anf/Rewrite/DeadCode.h"
+#include "anf/Rewrite/Types.h"
 
 #include "llvm/ADT/StringMap.h"
 
@@ -106,21 +107,15 @@ Error checkCuts(ArrayRef<Value *> cuts) {
   return Error::success();
 }
 
-/// The loader would bind a parameter whose type has a weight's key to that weight, whatever is
-/// passed.
-void forgetRefKeys(Module &module, ArrayRef<Value *> cuts) {
-  llvm::DenseSet<StringRef> keys;
+/// The keys of the weights that the cuts are, or stand for.
+llvm::StringSet<> refKeysOf(ArrayRef<Value *> cuts) {
+  llvm::StringSet<> keys;
   for (Value *cut : cuts)
     if (auto *weight = dyn_cast<Weight>(cut))
       keys.insert(weight->key());
     else if (const TypeRecord *type = cut->typeRecord(); type && type->get().refKey())
       keys.insert(*type->get().refKey());
-  if (keys.empty())
-    return;
-  for (Graph &graph : module.graphs())
-    for (Parameter *parameter : graph.parameters())
-      if (Type type = parameter->type(); type.refKey() && keys.contains(*type.refKey()))
-        parameter->setType(type.withoutRefKey());
+  return keys;
 }
 
 void cutModel(Rewriter &rewriter, ArrayRef<Value *> cuts, ArrayRef<Value *> outputs) {
@@ -130,7 +125,8 @@ void cutModel(Rewriter &rewriter, ArrayRef<Value *> cuts, ArrayRef<Value *> outp
     main.setOutput(outputs.size() == 1 ? outputs.front() : rewriter.makeTuple(outputs));
     main.setResultType(main.output()->type());
   }
-  forgetRefKeys(rewriter.module(), cuts);
+  if (llvm::StringSet<> keys = refKeysOf(cuts); !keys.empty())
+    forgetRefKeys(rewriter.module(), keys);
   SmallVector<Parameter *> parameters;
   for (Value *cut : cuts) {
     auto *parameter = dyn_cast<Parameter>(cut);

@@ -5,43 +5,10 @@
 #include "anf/IR/Escape.h"
 #include "anf/Pass/PassRegistry.h"
 #include "anf/Rewrite/DeadCode.h"
-
-#include "llvm/ADT/StringSet.h"
+#include "anf/Rewrite/Types.h"
 
 namespace anf {
 namespace {
-
-Type withoutKeys(const Type &type, const llvm::StringSet<> &keys) {
-  if (std::optional<StringRef> key = type.refKey(); key && keys.contains(*key))
-    return type.withoutRefKey();
-  if (!type.isSequence())
-    return type;
-  std::vector<Type> elements;
-  for (const Type &element : type.elements())
-    elements.push_back(withoutKeys(element, keys));
-  if (type.hasDynamicLength())
-    return Type::dynamicSequence(type.kind(), elements, withoutKeys(type.dynamicItem(), keys));
-  return type.kind() == Type::Kind::List ? Type::list(elements) : Type::tuple(elements);
-}
-
-/// MindSpore's loader binds a parameter to the weight that its type names, whatever is passed.
-void forgetKeys(Module &module, const llvm::StringSet<> &keys) {
-  llvm::DenseMap<const TypeRecord *, const TypeRecord *> updated{{nullptr, nullptr}};
-  auto update = [&](const TypeRecord *record) {
-    auto [entry, isNew] = updated.try_emplace(record, record);
-    if (isNew)
-      if (Type type = withoutKeys(record->get(), keys); type != record->get())
-        entry->second = module.record(type);
-    return entry->second;
-  };
-  for (Graph &graph : module.graphs()) {
-    graph.setResultTypeRecord(update(graph.resultTypeRecord()));
-    for (Parameter *parameter : graph.parameters())
-      parameter->setTypeRecord(update(parameter->typeRecord()));
-    for (CNode &node : graph.nodes())
-      node.setTypeRecord(update(node.typeRecord()));
-  }
-}
 
 Outcome dropLoadOfConstant(CNode &node, Rewriter &rewriter) {
   Value *loaded = LoadView::match(&node)->reference();
@@ -95,7 +62,7 @@ struct FreezeWeights final : Pass {
       rewriter.reachedLimit("left weights unfrozen at the limit of " + Twine(*maxBytes) + " bytes");
     if (frozen.empty())
       return Error::success();
-    forgetKeys(module, frozen);
+    forgetRefKeys(module, frozen);
     rewriter.analyses().clear();
     applyPatterns(rewriter, Pattern{Builtin::Load, dropLoadOfConstant});
     removeDeadCode(rewriter);

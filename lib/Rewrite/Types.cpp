@@ -215,4 +215,35 @@ void stripTypes(Rewriter &rewriter) {
   }
 }
 
+static Type withoutKeys(const Type &type, const llvm::StringSet<> &keys) {
+  if (std::optional<StringRef> key = type.refKey(); key && keys.contains(*key))
+    return type.withoutRefKey();
+  if (!type.isSequence())
+    return type;
+  std::vector<Type> elements;
+  for (const Type &element : type.elements())
+    elements.push_back(withoutKeys(element, keys));
+  if (type.hasDynamicLength())
+    return Type::dynamicSequence(type.kind(), elements, withoutKeys(type.dynamicItem(), keys));
+  return type.kind() == Type::Kind::List ? Type::list(elements) : Type::tuple(elements);
+}
+
+void forgetRefKeys(Module &module, const llvm::StringSet<> &keys) {
+  llvm::DenseMap<const TypeRecord *, const TypeRecord *> updated{{nullptr, nullptr}};
+  auto update = [&](const TypeRecord *record) {
+    auto [entry, isNew] = updated.try_emplace(record, record);
+    if (isNew)
+      if (Type type = withoutKeys(record->get(), keys); type != record->get())
+        entry->second = module.record(type);
+    return entry->second;
+  };
+  for (Graph &graph : module.graphs()) {
+    graph.setResultTypeRecord(update(graph.resultTypeRecord()));
+    for (Parameter *parameter : graph.parameters())
+      parameter->setTypeRecord(update(parameter->typeRecord()));
+    for (CNode &node : graph.nodes())
+      node.setTypeRecord(update(node.typeRecord()));
+  }
+}
+
 } // namespace anf

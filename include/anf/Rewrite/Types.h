@@ -5,6 +5,8 @@
 #include "anf/Analysis/ShapeInference.h"
 #include "anf/Rewrite/Rewriter.h"
 
+#include "llvm/ADT/StringSet.h"
+
 namespace anf {
 
 /// Records the inferred type of every value that is computed. If the options separate signatures,
@@ -14,6 +16,10 @@ Error inferShapes(Rewriter &rewriter, const InferenceOptions &options = {});
 
 /// Removes the types of all nodes, results and parameters, but those of the model's inputs.
 void stripTypes(Rewriter &rewriter);
+
+/// Removes these weights' keys from all types, for when other values have taken their place.
+/// MindSpore's loader binds a parameter to the weight that its type names, whatever is passed.
+void forgetRefKeys(Module &module, const llvm::StringSet<> &keys);
 
 } // namespace anf
 
