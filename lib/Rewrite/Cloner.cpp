@@ -1,6 +1,7 @@
 #include "anf/Rewrite/Cloner.h"
 
 #include "anf/Analysis/CallGraph.h"
+#include "anf/Analysis/Callees.h"
 #include "anf/Analysis/Captures.h"
 
 namespace anf {
@@ -99,32 +100,60 @@ PlacedBody copyBody(Rewriter &rewriter, Graph &source, ArrayRef<Value *> args, G
   return copyWithNested(rewriter, source, nestedGraphs(source), args, self);
 }
 
+/// Brings up to date the nodes that capture from a body that has moved, and their users as far as
+/// the change shows. To visit every nested graph would be quadratic on a deep nest.
+static void refreshCapturers(Rewriter &rewriter, SmallVectorImpl<Use *> &pending) {
+  auto *effects = rewriter.analyses().getIfCached<EffectAnalysis>();
+  auto reachedBy = [&](Value *value) { return effects ? effects->reachedBy(value) : Effects(); };
+  llvm::SmallDenseSet<CNode *, 8> seen;
+  while (!pending.empty()) {
+    Use &use = *pending.pop_back_val();
+    CNode *node = use.user();
+    if (!node)
+      continue;
+    Effects before = reachedBy(node);
+    bool isFirstVisit = seen.insert(node).second;
+    if (!isFirstVisit && (before | reachedBy(use.get())) == before)
+      continue;
+    rewriter.revisit(*node);
+    if (effects)
+      effects->forget(*node);
+    if ((before | reachedBy(node)) != before ||
+        (isFirstVisit && node->primitive() && mayHoldFunction(node)))
+      llvm::append_range(pending, llvm::make_pointer_range(node->uses()));
+  }
+}
+
 PlacedBody moveBody(Rewriter &rewriter, Graph &source, ArrayRef<Value *> args) {
   assert(args.size() == source.numParameters() && "wrong number of arguments");
   Graph &destination = rewriter.graph();
   markIfUnsorted(rewriter, source, destination);
+  SmallVector<Use *> captures;
+  auto noteCaptures = [&](Value &value) {
+    for (Use &use : value.uses())
+      if (use.isCapture())
+        captures.push_back(&use);
+  };
+  llvm::for_each(source.nodes(), noteCaptures);
+  for (Parameter *parameter : source.parameters()) {
+    noteCaptures(*parameter);
+    parameter->replaceAllUsesWith(args[parameter->index()]);
+  }
+
   // The parameters reached no effects, and the arguments may.
   auto *effects = rewriter.analyses().getIfCached<EffectAnalysis>();
-  auto refresh = [&](CNode &node) {
-    if (effects)
-      effects->forget(node);
-    rewriter.revisit(node);
-  };
-  SmallVector<Graph *> nested = nestedGraphs(source);
-  for (Parameter *parameter : source.parameters())
-    parameter->replaceAllUsesWith(args[parameter->index()]);
-
   PlacedBody body;
   while (CNode *node = source.firstNode()) {
     node->moveTo(destination, rewriter.insertionPoint());
     body.nodes.push_back(node);
-    refresh(*node);
+    if (effects)
+      effects->forget(*node);
+    rewriter.revisit(*node);
   }
-  for (Graph *graph : nested)
-    llvm::for_each(graph->nodes(), refresh);
   body.output = source.output();
   // Analyses may run before the empty graph is erased, so it needs some output.
   source.setOutput(&source);
+  refreshCapturers(rewriter, captures);
   return body;
 }
 
