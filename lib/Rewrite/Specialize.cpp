@@ -5,6 +5,8 @@
 #include "anf/Analysis/Captures.h"
 #include "anf/Rewrite/Cloner.h"
 
+#include "llvm/ADT/SetVector.h"
+
 namespace anf {
 
 void absorbCallee(Graph &wrapper, CNode &call, Inliner &inliner) {
@@ -27,6 +29,31 @@ static const char *whyNotCopyBound(CNode &partial, Graph &target, Inliner &inlin
     return reason;
   bool isInside = llvm::is_contained(nestedGraphs(target), partial.graph());
   return isInside ? "the callee is recursive" : nullptr;
+}
+
+/// Whether a graph that is nested in `loop` may go round it as an argument. Each version of the
+/// loop would have its own copy of that graph to pass, and so would need yet another version.
+static bool passesOwnClosure(Graph &loop, const CallGraph &calls) {
+  llvm::SmallSetVector<Value *, 8> holders;
+  for (Graph *nested : nestedGraphs(loop))
+    holders.insert(nested);
+  for (size_t next = 0; next < holders.size(); ++next) {
+    for (Use &use : holders[next]->uses()) {
+      CNode *user = use.user();
+      if (!user || use.isCallee())
+        continue;
+      auto partial = PartialView::match(user);
+      Value *receiver = partial ? partial->target() : calledValue(*user);
+      if (receiver && receiver != use.get()) {
+        auto *graph = dyn_cast<Graph>(resolve(receiver).target);
+        if (!graph || calls.inSameCycle(graph, &loop))
+          return true;
+      }
+      if (!calledValue(*user) && mayHoldFunction(user))
+        holders.insert(user);
+    }
+  }
+  return false;
 }
 
 Outcome Specializer::specialize(CNode &site, ConstantFilter isKnownConstant) {
@@ -55,6 +82,10 @@ Outcome Specializer::specialize(CNode &site, ConstantFilter isKnownConstant) {
   Graph *&version = Versions[key];
   CNode *inner = nullptr;
   if (!version || version->isErased()) {
+    if (calls.isRecursive(callee) && (Endless.contains(callee) || passesOwnClosure(*callee, calls))) {
+      Endless.insert(callee);
+      return TheRewriter.decline(site, "each version of the loop would pass itself a new closure");
+    }
     if (const char *reason =
             partial ? whyNotCopyBound(site, *callee, TheInliner) : TheInliner.whyNotPlace(site))
       return TheRewriter.decline(site, reason);

@@ -4,6 +4,8 @@
 
 #include "anf/Rewrite/Inliner.h"
 
+#include "llvm/ADT/DenseSet.h"
+
 #include <map>
 
 namespace anf {
@@ -101,6 +103,8 @@ private:
   Inliner &TheInliner;
   /// By the callee's id, followed by the recipe's key.
   std::map<std::vector<uint32_t>, Graph *> Versions;
+  /// The loops that have been found to need versions without end.
+  llvm::DenseSet<Graph *> Endless;
 };
 
 } // namespace anf
