@@ -10,6 +10,7 @@
 #include "anf/Ops/ShapeRule.h"
 #include "anf/Pass/PassRegistry.h"
 #include "anf/Rewrite/Inliner.h"
+#include "anf/Rewrite/Runnable.h"
 
 namespace anf {
 namespace {
@@ -166,6 +167,8 @@ private:
     if (!select.type().hasStaticShape() || taken->type() != select.type())
       return TheRewriter.decline(select, "it may broadcast the operand that it takes");
     if (const char *reason = whyNotTouch(select))
+      return TheRewriter.decline(select, reason);
+    if (const char *reason = whyNotForward(select, taken))
       return TheRewriter.decline(select, reason);
     TheRewriter.replace(select, taken);
     return Outcome::changed("Selects decided");

@@ -7,6 +7,7 @@
 #include "anf/Pass/PassRegistry.h"
 #include "anf/Rewrite/Dependencies.h"
 #include "anf/Rewrite/Rounds.h"
+#include "anf/Rewrite/Runnable.h"
 
 namespace anf {
 namespace {

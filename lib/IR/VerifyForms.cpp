@@ -46,11 +46,17 @@ static bool isEvidentTuple(Value *value) {
   return asBuiltin(value, Builtin::MakeTuple) || isFixedTuple(value->type());
 }
 
+/// MindSpore runs a model that returns a Load only if that is picked from a tuple.
+static bool mayShieldLoad(CNode &item, CNode &tuple) {
+  return &item == item.module().main().output() && tuple.numArgs() == 1 &&
+         (LoadView::match(tuple.arg(0)) || DependView::match(tuple.arg(0)));
+}
+
 static void checkFlatTuples(Graph &graph, Problems &problems) {
   for (CNode &node : graph.nodes())
     if (auto item = GetItemView::match(&node))
       if (CNode *tuple = asBuiltin(item->sequence(), Builtin::MakeTuple))
-        if (item->position(tuple->numArgs()))
+        if (item->position(tuple->numArgs()) && !mayShieldLoad(node, *tuple))
           problems.add(node, "it picks from a tuple whose elements can be seen");
   if (graph.isMain())
     return;

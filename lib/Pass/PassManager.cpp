@@ -1,6 +1,7 @@
 #include "anf/Pass/PassManager.h"
 
 #include "Pipeline.h"
+#include "anf/Rewrite/Runnable.h"
 
 namespace anf {
 
@@ -72,10 +73,16 @@ Error PassManager::State::runPass(PipelineStep &step, AnalysisCache &analyses) {
       return error;
 
   uint64_t revision = module.revision();
-  Error error = [&] {
+  Error error = [&]() -> Error {
     Rewriter rewriter(analyses, this);
     PassContext context(rewriter, *report);
-    return step.pass->run(context);
+    bool wasBare = returnsBareLoad(module);
+    if (Error failure = step.pass->run(context))
+      return failure;
+    rewriter.sortMarkedGraphs();
+    if (!wasBare && returnsBareLoad(module))
+      shieldResult(rewriter);
+    return Error::success();
   }();
   run.changed = module.revision() != revision;
   if (run.changed)

@@ -1,6 +1,7 @@
 #include "anf/Rewrite/Indexing.h"
 
 #include "anf/Rewrite/Dependencies.h"
+#include "anf/Rewrite/Runnable.h"
 
 namespace anf {
 

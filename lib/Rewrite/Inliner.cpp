@@ -5,6 +5,7 @@
 #include "anf/Analysis/Callees.h"
 #include "anf/Analysis/Captures.h"
 #include "anf/Rewrite/Cloner.h"
+#include "anf/Rewrite/Runnable.h"
 
 #include "llvm/ADT/StringSwitch.h"
 
@@ -115,6 +116,11 @@ const char *Inliner::whyNotPlace(CNode &call) {
     return "the callee is recursive";
   if (wouldWriteConstant(call, *callee, TheRewriter.effects()))
     return "the callee writes in place to an argument that is a constant";
+  // A Load is the one argument that may be passed where it may not be returned.
+  if (auto *returned = dyn_cast<Parameter>(callee->output());
+      returned && returned->graph() == callee && LoadView::match(call.arg(returned->index())))
+    if (const char *reason = whyNotForward(call, call.arg(returned->index())))
+      return reason;
   if (!wouldMove(call))
     if (const char *reason = whyNotCopy(*callee))
       return reason;

@@ -82,7 +82,8 @@ Outcome Specializer::specialize(CNode &site, ConstantFilter isKnownConstant) {
   Graph *&version = Versions[key];
   CNode *inner = nullptr;
   if (!version || version->isErased()) {
-    if (calls.isRecursive(callee) && (Endless.contains(callee) || passesOwnClosure(*callee, calls))) {
+    if (calls.isRecursive(callee) &&
+        (Endless.contains(callee) || passesOwnClosure(*callee, calls))) {
       Endless.insert(callee);
       return TheRewriter.decline(site, "each version of the loop would pass itself a new closure");
     }

@@ -16,11 +16,6 @@ bool needsOrder(Rewriter &rewriter, Value *value);
 SmallVector<Value *, 2> neededDependencies(Rewriter &rewriter, ArrayRef<Value *> dropped,
                                            ArrayRef<Value *> kept);
 
-/// Why MindSpore might no longer run the model if the node's users were given `value` directly, as
-/// a phrase; null if it would.
-const char *whyNotForward(const CNode &node, Value *value);
-const char *whyNotForward(const CNode &node, const Literal &value);
-
 } // namespace anf
 
 #endif // ANF_REWRITE_DEPENDENCIES_H
