@@ -1,5 +1,6 @@
 #include "anf/IR/Layout.h"
 
+#include "NamedValues.h"
 #include "anf/IR/Escape.h"
 #include "anf/IR/Views.h"
 
@@ -7,20 +8,6 @@
 #include "llvm/Support/StringSaver.h"
 
 namespace anf {
-
-template <typename Visit> static void forEachNamedValue(const Module &module, Visit visit) {
-  for (Graph &graph : module.graphs()) {
-    visit(&graph);
-    llvm::for_each(graph.parameters(), visit);
-    for (CNode &node : graph.nodes())
-      visit(&node);
-  }
-  llvm::for_each(module.weights(), visit);
-  llvm::for_each(module.constants(), visit);
-  for (Primitive *primitive : module.primitives())
-    if (primitive->placement() == Primitive::Placement::Table)
-      visit(primitive);
-}
 
 /// Splits `name.7` into `name` and 7. The serial is 0 if there is none.
 static std::pair<StringRef, uint32_t> splitSerial(StringRef name) {

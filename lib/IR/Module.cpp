@@ -1,6 +1,7 @@
 #include "anf/IR/Module.h"
 
 #include "Arena.h"
+#include "NamedValues.h"
 #include "RecordStore.h"
 
 #include "llvm/ADT/StringMap.h"
@@ -28,7 +29,10 @@ struct Module::Tables {
   /// By a hash of name and attributes. Filled on demand, since that decodes the attributes.
   std::unordered_multimap<size_t, Primitive *> primitives;
   llvm::StringMap<std::vector<Primitive *>> unhashedPrimitives;
+  /// What a new weight may not have as its key.
   llvm::StringSet<> weightKeys;
+  /// What the names of new weights start with; empty until there is one.
+  StringRef weightPrefix;
 };
 
 ModelInfo ModelInfo::empty() {
@@ -69,6 +73,16 @@ Weight *Module::createWeight(StringRef exactName, Weight::Definition definition)
 }
 
 Weight *Module::addWeight(StringRef key, Tensor data) {
+  // A weight is named `main:key`, as are the inputs and nodes of the main graph.
+  if (Impl->weightPrefix.empty()) {
+    StringRef owner = main().name().split(':').first;
+    Impl->weightPrefix = save((owner.empty() ? "main" : owner) + ":");
+    forEachNamedValue(*this, [&](const Value *value) {
+      if (StringRef name = value->name();
+          value->hasExactName() && name.consume_front(Impl->weightPrefix))
+        Impl->weightKeys.insert(name);
+    });
+  }
   std::string unique = key.str();
   for (size_t serial = Weights.size(); Impl->weightKeys.contains(unique); ++serial)
     unique = (key + "_" + Twine(serial)).str();
@@ -79,8 +93,7 @@ Weight *Module::addWeight(StringRef key, Tensor data) {
     definition.refKey = save(unique);
   if (!Weights.empty() && Weights.front()->definition().storage == Weight::Storage::External)
     definition.storage = Weight::Storage::External;
-  // No export has a graph of this name, so a unique key makes a unique name.
-  return createWeight(save("<weight>:" + unique), std::move(definition));
+  return createWeight(save(Impl->weightPrefix + unique), std::move(definition));
 }
 
 Constant *Module::createConstant(const LiteralRecord &content) {

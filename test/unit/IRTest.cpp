@@ -91,6 +91,14 @@ TEST_F(IR, NewWeightsGetDistinctKeys) {
   EXPECT_EQ(problems(), "");
 }
 
+TEST_F(IR, NewWeightsAreNamedAfterMainAndAvoidItsOtherNames) {
+  main.setExactName("net");
+  main.addParameter()->setExactName("net:input");
+  Tensor data = Tensor::fromElements<float>(DType::F32, {2}, {1, 2});
+  EXPECT_EQ(module.addWeight("w", data)->name(), "net:w");
+  EXPECT_EQ(module.addWeight("input", data)->name(), "net:input_1");
+}
+
 TEST_F(IR, GeneratedNamesAvoidExactOnes) {
   main.setExactName("main");
   x->setExactName("main:t.1");

@@ -101,7 +101,6 @@ void Generator::addWeights() {
     Sort sort = numericSort();
     sort.kind = Sort::Float;
     Weight *weight = TheModule.addWeight(weightKey(index), randomTensor(sort));
-    weight->setExactName(TheModule.save("main:" + weight->key()));
     if (Options.effects && Roll.percent(75)) {
       MutableWeights.push_back({weight, {Sort::Reference, sort.rank, index}, ArgumentBound});
     } else {
