@@ -24,11 +24,9 @@ static std::string quoteForShell(StringRef word) {
   return "'" + llvm::join(parts, "'\\''") + "'";
 }
 
-/// A name without a folder is looked up on a search path, and stays as it is.
 static std::string usableAnywhere(StringRef path) {
   llvm::SmallString<256> absolute = path;
-  if (path.contains('/'))
-    (void)fs::make_absolute(absolute);
+  (void)fs::make_absolute(absolute);
   return std::string(absolute);
 }
 
@@ -79,15 +77,23 @@ public:
     Failed = true;
   }
 
+  /// The folder goes before anything is written, so that it takes no output with it.
+  void beforeStage(Stage) override { removeFolder(); }
+
   Error finish(const Module *) override {
     if (Created && Failed)
       reportNote("to repeat the failure, run " + scriptPath());
-    else if (Created)
-      (void)fs::remove_directories(Folder);
+    else
+      removeFolder();
     return Error::success();
   }
 
 private:
+  void removeFolder() {
+    if (std::exchange(Created, false))
+      (void)fs::remove_directories(Folder);
+  }
+
   std::string scriptPath() const { return Folder + "/run.sh"; }
 
   Error save(const PassRun &run) {
@@ -98,9 +104,12 @@ private:
     if (std::exchange(SavedRevision, run.module.revision()) != run.module.revision())
       if (Error error = writeModel(run.module, Folder + "/input.mindir"))
         return error;
+    // A program without a folder is looked up on PATH.
+    std::string program =
+        TheJob->program.contains('/') ? usableAnywhere(TheJob->program) : TheJob->program.str();
     Error error = writeFile(scriptPath(), [&](raw_ostream &out) -> Error {
       out << "#!/bin/sh\n# Runs one pass of the pipeline " << escape(TheJob->manager.str())
-          << "\nexec " << quoteForShell(usableAnywhere(TheJob->program))
+          << "\nexec " << quoteForShell(program)
           << " \"$(dirname \"$0\")/input.mindir\"";
       for (const std::string &flag : flagsToRepeat(run))
         out << " \\\n  " << quoteForShell(flag);
