@@ -42,7 +42,8 @@ static Expected<Value *> findByName(StringRef kind, StringRef wanted, ArrayRef<V
       candidates, [&](Value *value) { return shortName(value).contains_insensitive(wanted); });
   if (similar == candidates.end())
     similar = llvm::find_if(candidates, [&](Value *value) {
-      return shortName(value).edit_distance(wanted, true, mostEdits) <= mostEdits;
+      unsigned edits = shortName(value).edit_distance(wanted, true, mostEdits);
+      return edits <= mostEdits && edits < wanted.size();
     });
   return makeError(
       "there is no " + kind + " called " + quote(wanted) +

@@ -3,6 +3,8 @@
 #include "anf/IR/Escape.h"
 #include "anf/Pass/Suggest.h"
 
+#include "llvm/Support/FileSystem.h"
+
 namespace anf {
 
 StringRef stageName(Stage stage) {
@@ -32,6 +34,17 @@ Error checkPassNames(const cl::list<std::string> &flag, const PassRegistry &regi
     return makeError("--" + flag.ArgStr + ": there is no pass " + quote(name) +
                      suggest(name, names));
   }
+  return Error::success();
+}
+
+Error checkReportPath(const cl::opt<std::string> &flag, const Job &job) {
+  StringRef path = flag;
+  if (path.empty() || path == "-" ||
+      (llvm::sys::fs::exists(path) && !llvm::sys::fs::is_regular_file(path)))
+    return Error::success();
+  for (StringRef model : {job.input, job.output})
+    if (path == model || llvm::sys::fs::equivalent(path, model))
+      return makeError("--" + flag.ArgStr + " would overwrite the model " + quote(model));
   return Error::success();
 }
 

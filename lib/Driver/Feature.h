@@ -18,6 +18,7 @@ struct Job {
   PassManager &manager;
   StringRef program;
   ArrayRef<TypedFlag> flags;
+  StringRef input;
   /// Empty if nothing is written.
   StringRef output;
   Format format;
@@ -47,6 +48,9 @@ cl::OptionCategory &reportingOptions();
 
 /// Fails, with a suggestion, unless each value of the flag names a pass.
 Error checkPassNames(const cl::list<std::string> &flag, const PassRegistry &registry);
+
+/// Fails if the report that the flag names would replace the input or the output.
+Error checkReportPath(const cl::opt<std::string> &flag, const Job &job);
 
 std::unique_ptr<Feature> createBisection();
 std::unique_ptr<Feature> createEquivalenceCheck();

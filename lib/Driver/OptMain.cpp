@@ -177,6 +177,7 @@ int optMain(int argc, const char *const *argv, PassRegistry &registry) {
           manager,
           argv[0],
           flags,
+          options.input,
           options.disableOutput ? StringRef() : options.output,
           options.emit.getNumOccurrences() ? options.emit : formatForPath(options.output)};
   if (options.weights != WeightPlacement::Keep && job.format != Format::MindIR)

@@ -12,6 +12,7 @@ namespace {
 class Statistics final : public Feature {
 public:
   bool isWanted() const override { return AsTable || AsJSON.getNumOccurrences(); }
+  Error start(const Job &job) override { return checkReportPath(AsJSON, job); }
 
   Error afterPass(const PassRun &run) override {
     Totals &totals = Passes[&run.info];

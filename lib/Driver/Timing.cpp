@@ -15,9 +15,9 @@ class Timing final : public Feature {
 public:
   bool isWanted() const override { return AsTable || AsJSON.getNumOccurrences(); }
 
-  Error start(const Job &) override {
+  Error start(const Job &job) override {
     JobStart = Clock::now();
-    return Error::success();
+    return checkReportPath(AsJSON, job);
   }
   void beforeStage(Stage) override { StepStart = Clock::now(); }
   void afterStage(Stage stage, const Module &module) override {

@@ -11,9 +11,13 @@ namespace {
 
 class Trace final : public Feature {
 public:
-  bool isWanted() const override { return !Path.empty(); }
+  bool isWanted() const override { return Path.getNumOccurrences(); }
 
   Error start(const Job &job) override {
+    if (Path.empty())
+      return makeError("--time-trace needs a file, as in --time-trace=trace.json");
+    if (Error error = checkReportPath(Path, job))
+      return error;
     llvm::timeTraceProfilerInitialize(/*TimeTraceGranularity=*/0, job.program);
     return Error::success();
   }
@@ -42,7 +46,8 @@ public:
   }
 
 private:
-  cl::opt<std::string> Path{"time-trace", cl::value_desc("file"), cl::cat(reportingOptions()),
+  // In opt this flag has no value, so the next argument may well be the model.
+  cl::opt<std::string> Path{"time-trace", cl::ValueOptional, cl::value_desc("file"), cl::cat(reportingOptions()),
                             cl::desc("Write a trace for Perfetto or chrome://tracing")};
   std::optional<llvm::TimeTraceScope> Open;
 };

@@ -34,6 +34,14 @@ std::vector<TypedFlag> typedFlags(int argc, const char *const *argv) {
 }
 
 static std::string hintForFlag(const TypedFlag &flag, const PassRegistry &registry) {
+  // Users of opt and mlir-opt try these.
+  if (flag.name == "S")
+    return "; did you mean '--emit=text'?";
+  if (flag.name == "pass-pipeline")
+    return "; did you mean '--passes'?";
+  if (StringRef(flag.name).find_first_of("{(,") != StringRef::npos)
+    return "; a pipeline goes in --passes='...'";
+
   for (const PassInfo *info : registry.all())
     if (std::unique_ptr<Pass> pass = info->create ? info->create() : nullptr)
       for (PassOption *option : pass->options())
@@ -51,7 +59,10 @@ static std::string hintForFlag(const TypedFlag &flag, const PassRegistry &regist
   // Users of compilers try -O2.
   if (flag.name.size() == 2 && registry.find(flag.name.substr(0, 1)))
     typed = "-" + flag.name;
-  std::string hint = suggest(typed, SmallVector<StringRef>(known.begin(), known.end()));
+  // Any letter is one edit away from any other.
+  std::string hint = flag.name.size() == 1
+                         ? ""
+                         : suggest(typed, SmallVector<StringRef>(known.begin(), known.end()));
   return hint.empty() ? "; --help lists them" : hint;
 }
 

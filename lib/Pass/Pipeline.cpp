@@ -144,6 +144,8 @@ Error PipelineParser::parseStep(Pipeline &pipeline) {
     if (Error error = parseOptions(name, settings, /*inBraces=*/true, step.text))
       return error;
   step.maxRounds = *settings.max;
+  if (step.maxRounds == 0)
+    return makeError("fixpoint: option 'max' needs a whole number from 1 up");
   if (!consume("("))
     return expected("'('");
   ++Depth;
