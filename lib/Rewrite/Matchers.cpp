@@ -23,8 +23,13 @@ bool detail::hasInputs(const CNode &node, size_t count) {
   if (node.numArgs() < count || isMonad(node.args().back()))
     return false;
   const OpInfo *info = findOp(node);
-  bool hasOptions = info && info->numInputs != OpInfo::AnyNumber;
-  return count == (hasOptions ? info->numInputs : node.numArgs());
+  if (!info || info->numInputs == OpInfo::AnyNumber)
+    return count == node.numArgs();
+  // A rewrite would overlook an operand that is neither input nor option, such as a fused bias.
+  size_t mostOptions = llvm::count_if(info->options, [](const OptionInfo &option) {
+    return option.operandSince != OptionInfo::Never;
+  });
+  return count == info->numInputs && node.numArgs() <= count + mostOptions;
 }
 
 bool detail::isCommutative(const CNode &node) {

@@ -89,6 +89,12 @@ TEST_F(Matchers, LeaveAnOperatorWithAToken) {
   EXPECT_TRUE(op("Custom", any(), any()).matches(builder.op("Custom", {x, y})));
 }
 
+TEST_F(Matchers, LeaveAnOperatorWithAnOperandTooMany) {
+  using namespace match;
+  EXPECT_TRUE(op("Conv2D", any(), any()).matches(builder.op("Conv2D", {x, y})));
+  EXPECT_FALSE(op("Conv2D", any(), any()).matches(builder.op("Conv2D", {x, y, y})));
+}
+
 TEST_F(Matchers, RepeatChooseAndIndex) {
   using namespace match;
   auto square = either(op("Square", any(first)), op("Mul", any(first), same(first)));
