@@ -34,6 +34,7 @@ find_package(LLVM REQUIRED CONFIG HINTS /usr/lib/llvm-19 /usr/lib/llvm-14)
 message(STATUS "Using LLVM ${LLVM_PACKAGE_VERSION}")
 set(Protobuf_USE_STATIC_LIBS ON)
 find_package(Protobuf REQUIRED)
+find_package(Threads REQUIRED)
 
 include(lib/Targets.cmake)
 include(lib/Package/Plugins.cmake)
