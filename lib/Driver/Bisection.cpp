@@ -2,6 +2,8 @@
 #include "Feature.h"
 #include "anf/IR/Layout.h"
 
+#include "llvm/ADT/SmallPtrSet.h"
+
 namespace anf {
 
 namespace {
@@ -17,6 +19,19 @@ public:
     if (Limit >= 0)
       job.manager.setRewriteLimit(Limit);
     Manager = &job.manager;
+    return Error::success();
+  }
+
+  Error beforePass(const PassRun &) override {
+    RewritesBefore = Manager->numRewrites();
+    return Error::success();
+  }
+
+  Error afterPass(const PassRun &run) override {
+    if (run.changed && Manager->numRewrites() == RewritesBefore && Warned.insert(&run.info).second)
+      reportWarning("pass " + run.info.name +
+                    " changed the model and reported no rewrite, so --opt-bisect-limit does not "
+                    "count it; see Rewriter::mayRewrite");
     return Error::success();
   }
 
@@ -38,6 +53,8 @@ private:
                          cl::desc("Make only so many rewrites; -1 counts them all")};
   const PassManager *Manager = nullptr;
   std::string Last;
+  uint64_t RewritesBefore = 0;
+  llvm::SmallPtrSet<const PassInfo *, 4> Warned;
 };
 
 } // namespace
