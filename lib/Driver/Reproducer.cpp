@@ -109,8 +109,7 @@ private:
         TheJob->program.contains('/') ? usableAnywhere(TheJob->program) : TheJob->program.str();
     Error error = writeFile(scriptPath(), [&](raw_ostream &out) -> Error {
       out << "#!/bin/sh\n# Runs one pass of the pipeline " << escape(TheJob->manager.str())
-          << "\nexec " << quoteForShell(program)
-          << " \"$(dirname \"$0\")/input.mindir\"";
+          << "\nexec " << quoteForShell(program) << " \"$(dirname \"$0\")/input.mindir\"";
       for (const std::string &flag : flagsToRepeat(run))
         out << " \\\n  " << quoteForShell(flag);
       out << " \"$@\"\n";

@@ -47,7 +47,8 @@ public:
 
 private:
   // In opt this flag has no value, so the next argument may well be the model.
-  cl::opt<std::string> Path{"time-trace", cl::ValueOptional, cl::value_desc("file"), cl::cat(reportingOptions()),
+  cl::opt<std::string> Path{"time-trace", cl::ValueOptional, cl::value_desc("file"),
+                            cl::cat(reportingOptions()),
                             cl::desc("Write a trace for Perfetto or chrome://tracing")};
   std::optional<llvm::TimeTraceScope> Open;
 };
