@@ -2,11 +2,15 @@
 
 #include "anf/Version.h"
 
+#include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Signals.h"
 #include "llvm/Support/WithColor.h"
 
 #include <csignal>
+#include <new>
+
+#include <unistd.h>
 
 namespace anf {
 
@@ -21,6 +25,22 @@ llvm::cl::OptionCategory &toolOptions() {
 }
 
 void nameTool(StringRef argv0) { toolName() = llvm::sys::path::filename(argv0).str(); }
+
+/// For where no error can be returned, and nothing allocated. Removes unfinished output.
+[[noreturn]] static void giveUp(StringRef cause) {
+  for (StringRef text : {StringRef(toolName()), StringRef(": error: "), cause, StringRef("\n")})
+    if (write(STDERR_FILENO, text.data(), text.size()) < 0)
+      break;
+  llvm::sys::RunInterruptHandlers();
+  _exit(1);
+}
+
+static void installMemoryHandlers() {
+  std::set_new_handler([] { giveUp("out of memory"); });
+  llvm::install_bad_alloc_error_handler([](void *, const char *, bool) { giveUp("out of memory"); });
+  // Inputs are mapped, so this is how a failed read arrives.
+  std::signal(SIGBUS, [](int) { giveUp("an input file shrank, or became unreadable, while in use"); });
+}
 
 static void installSignalHandlers(StringRef argv0) {
   // A closed pipe or a limit on file size then fails the write, and is reported like a full disk.
@@ -37,6 +57,7 @@ static void installSignalHandlers(StringRef argv0) {
 bool parseCommandLine(int argc, const char *const *argv, StringRef overview) {
   nameTool(argv[0]);
   installSignalHandlers(argv[0]);
+  installMemoryHandlers();
   // LLVM's own options are those with no category of their own.
   for (auto &entry : llvm::cl::getRegisteredOptions())
     if (entry.second->Categories.front() == &llvm::cl::getGeneralCategory())
