@@ -185,6 +185,8 @@ struct Fold final : Pass {
                                "The most elements in a result that replaces no constant as large"};
 
   Error run(PassContext &context) override {
+    if (context.module().info().littleEndian == false)
+      return makeError("it needs the values of tensors, and the model is big-endian");
     constexpr uint64_t mostInAFile = uint64_t{1} << 31;
     Folder folder(context.rewriter(), static_cast<int64_t>(std::min(*maxElements, mostInAFile)));
     auto fold = [&](CNode &node, Rewriter &) { return folder.fold(node); };

@@ -27,6 +27,8 @@ struct FreezeWeights final : Pass {
   Error run(PassContext &context) override {
     Module &module = context.module();
     Rewriter &rewriter = context.rewriter();
+    if (module.info().littleEndian == false)
+      return makeError("it needs the values of weights, and the model is big-endian");
     llvm::StringSet<> keys;
     for (Weight *weight : module.weights())
       keys.insert(weight->key());

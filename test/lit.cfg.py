@@ -16,6 +16,8 @@ config.test_exec_root = os.path.join(params["build"], "test")
 config.environment["PATH"] = os.pathsep.join(
     [os.path.join(params["build"], "bin"), params["llvm"], os.environ["PATH"]]
 )
+config.environment["PYTHONPATH"] = os.path.join(config.test_source_root, "Inputs")
+config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 config.substitutions += [
     ("%build", params["build"]),
     ("%corpus", params["corpus"]),

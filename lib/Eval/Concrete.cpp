@@ -138,6 +138,8 @@ Expected<Datum> Concrete::writeThrough(const View &view, const Datum &, const Da
 namespace anf {
 
 Expected<RunResult> run(const Module &module, ArrayRef<Literal> args, const RunOptions &options) {
+  if (module.info().littleEndian == false)
+    return makeError("the model is big-endian, so its tensors cannot be read");
   size_t numInputs = modelInputs(module).size();
   if (args.size() != numInputs)
     return makeError("the model takes " + Twine(numInputs) +

@@ -7,6 +7,7 @@
 //  - A structural operator has its operands, and a constant callee names a Python function.
 //  - A call whose graph can be seen gives it the right number of arguments.
 //  - Tensor data is as long as its shape says, and weights have distinct keys.
+//  - In a big-endian model, a tensor of elements wider than a byte is an Opaque constant.
 //  - Free variables are in scope and not circular (VerifyCaptures.cpp).
 //  - Thorough: use lists and counts are consistent, and exact names are unique.
 #include "anf/IR/Verifier.h"
@@ -55,6 +56,8 @@ void Verifier::checkLiteral(const Value &owner, const Literal &literal) {
   if (const Tensor *tensor = literal.asTensor())
     if (Error error = tensor->checkSize())
       Found.add(owner, llvm::toString(std::move(error)));
+  if (literal.asTensor() && dtypeSize(literal.dtype()) > 1 && TheModule.info().littleEndian == false)
+    Found.add(owner, "its data is little-endian, and the model is big-endian");
   for (const Literal &element : literal.elements())
     checkLiteral(owner, element);
 }

@@ -12,6 +12,15 @@ Error damagedAt(StringRef file, const char *place) {
                    (isInFile ? " at byte " + std::to_string(place - file.begin()) : ""));
 }
 
+static std::string placeOf(const Entry &entry, const Graph &graph) {
+  if (entry.kind == Entry::Kind::End)
+    return describe(graph);
+  const char *kind = entry.kind == Entry::Kind::Node    ? "node "
+                     : entry.kind == Entry::Kind::Input ? "input "
+                                                        : "output ";
+  return kind + quote(entry.name.name) + " in " + describe(graph);
+}
+
 Error Assembler::define(const Mention &name, Value *value) {
   value->setExactName(name.name);
   if (name.definition != 0)
@@ -49,18 +58,22 @@ Value *Assembler::calleeOf(const Entry &entry, const FieldRun &attributes, Field
 
 Error Assembler::addNode(const Entry &entry, const Parts &parts, FieldRun &rest) {
   auto fail = [&](const Twine &cause) {
-    return makeError("node " + quote(entry.name.name) + " in " + describe(*Current) + ": " + cause);
+    return makeError(placeOf(entry, *Current) + ": " + cause);
   };
   if (entry.name.name.empty() || entry.opType.empty())
     return fail("it lacks an output name or an op_type");
   if (!entry.callee.name.data() && entry.opType == ConstantOpType)
     return addConstant(entry, parts, rest);
 
+  // Of several types, MindSpore keeps the last.
   const TypeRecord *type = nullptr;
   FieldRun attributes;
-  for (auto [whole, attribute] : parts.attributes)
-    if (type || !(type = Records.nodeType(attribute)))
+  for (auto [whole, attribute] : parts.attributes) {
+    if (const TypeRecord *found = Records.nodeType(attribute))
+      type = found;
+    else
       attributes.add(whole);
+  }
 
   Value *callee = calleeOf(entry, attributes, rest);
   if (!callee)
@@ -159,11 +172,14 @@ void Assembler::assemble(EntryBatch &batch) {
     if (!Failure.empty())
       break;
     prefetchAhead(entry.place);
+    const Graph &graph = *Current;
     Error error = add(entry, {takeFront(left.operands, entry.numOperands),
                               takeFront(left.attributes, entry.numAttributes),
                               takeFront(left.rest, entry.numRest)});
     if (error || Records.sawDamage())
       Failure = llvm::toString(error ? std::move(error) : damagedAt(File, entry.place));
+    if (!Records.cause().empty())
+      Failure = placeOf(entry, graph) + ": " + Records.cause().str();
   }
   batch.entries.clear();
   batch.operands.clear();

@@ -1,6 +1,8 @@
 // Turns MindIR's attributes into literals and types, in both spellings.
 #include "Schema.h"
 
+#include "anf/IR/Escape.h"
+
 #include <array>
 
 namespace anf::mindir {
@@ -32,7 +34,8 @@ static ArrayRef<int64_t> dimsOf(const TensorProto &tensor) {
 template <typename T>
 static std::optional<T> parseLayout(StringRef &text, function_ref<std::optional<T>(StringRef)> leaf,
                                     unsigned depth = 0) {
-  constexpr unsigned deepest = 100;
+  // Shallow enough to be written in the typed spelling, where protobuf counts the levels.
+  constexpr unsigned deepest = 90;
   std::optional<T> item;
   bool isTuple = text.consume_front("Tuple[");
   if (isTuple || text.consume_front("List[")) {
@@ -68,6 +71,13 @@ static std::optional<Literal> tensorLiteral(const TensorProto &tensor) {
                                     : Literal::elementType(*dtype);
 }
 
+/// Every integer is stored in 64 bits, and MindSpore's loader casts it to its width.
+static int64_t narrowed(int64_t value, DType width) {
+  unsigned bits = 8 * dtypeSize(width);
+  return isUnsigned(width) ? static_cast<int64_t>(value & llvm::maskTrailingOnes<uint64_t>(bits))
+                           : llvm::SignExtend64(value, bits);
+}
+
 /// A lone scalar has a field of its own. One in a sequence is element `index` of a repeated one.
 static std::optional<Literal> scalarLiteral(const AttributeProto &from, std::optional<int> index) {
   auto pick = [&](bool hasLone, const auto &lone, const auto &repeated) {
@@ -99,7 +109,7 @@ static std::optional<Literal> scalarLiteral(const AttributeProto &from, std::opt
     if (value && width == DType::Bool)
       return Literal::boolean(*value != 0);
     if (value && width && isInteger(*width))
-      return Literal::integer(*value, *width);
+      return Literal::integer(narrowed(*value, *width), *width);
   }
   return std::nullopt;
 }
@@ -168,13 +178,36 @@ static std::optional<Literal> typedLiteral(const AttributeProto &from, bool isEl
   }
 }
 
-Literal decodeLiteral(AttributeProto attribute) {
+static bool dependsOnByteOrder(const Literal &literal) {
+  return (literal.asTensor() && dtypeSize(literal.dtype()) > 1) ||
+         llvm::any_of(literal.elements(), dependsOnByteOrder);
+}
+
+Literal decodeLiteral(AttributeProto attribute, bool isBigEndian) {
   std::optional<Literal> literal =
       attribute.has_ref_attr_name() ? legacyLiteral(attribute) : typedLiteral(attribute, false);
-  if (literal)
+  if (literal && !(isBigEndian && dependsOnByteOrder(*literal)))
     return *literal;
   attribute.clear_name();
   return Literal::opaque(attribute.SerializePartialAsString());
+}
+
+static Error checkTensorsIn(const AttributeProto &from) {
+  for (const TensorProto &tensor : from.tensors())
+    if (std::optional<Literal> literal = tensorLiteral(tensor); literal && literal->asTensor())
+      if (Error error = literal->asTensor()->checkSize())
+        return error;
+  for (const AttributeProto &element : from.values())
+    if (Error error = checkTensorsIn(element))
+      return error;
+  return Error::success();
+}
+
+Error checkTensors(const AttributeProto &attribute) {
+  if (Error error = checkTensorsIn(attribute))
+    return makeError("attribute " + quote(attribute.name()) + ": " +
+                     llvm::toString(std::move(error)));
+  return Error::success();
 }
 
 //===--- Types ----------------------------------------------------------------------------===//
@@ -311,6 +344,8 @@ template <typename Proto> static Proto parseChecked(StringRef bytes) {
 
 namespace {
 struct MindIRDecoder final : Decoder {
+  explicit MindIRDecoder(bool isBigEndian) : isBigEndian(isBigEndian) {}
+
   void decode(Encoded encoded, Type &type) const override {
     if (static_cast<TypeSlot>(encoded.form) == TypeSlot::Node)
       type = decodeType(parseChecked<AttributeProto>(encoded.bytes));
@@ -319,22 +354,24 @@ struct MindIRDecoder final : Decoder {
   }
 
   void decode(Encoded encoded, Literal &literal) const override {
-    literal = decodeLiteral(parseChecked<AttributeProto>(encoded.bytes));
+    literal = decodeLiteral(parseChecked<AttributeProto>(encoded.bytes), isBigEndian);
   }
 
   void decode(Encoded encoded, std::vector<Attribute> &attributes) const override {
     for (FieldReader field(encoded.bytes); field.next();) {
       auto attribute = parseChecked<AttributeProto>(field.bytes());
       std::string name = attribute.name();
-      attributes.emplace_back(name, decodeLiteral(std::move(attribute)), field.bytes());
+      attributes.emplace_back(name, decodeLiteral(std::move(attribute), isBigEndian), field.bytes());
     }
   }
+
+  bool isBigEndian;
 };
 } // namespace
 
-const Decoder &decoder() {
-  static const MindIRDecoder instance;
-  return instance;
+const Decoder &decoder(const ModelInfo &info) {
+  static const MindIRDecoder little(/*isBigEndian=*/false), big(/*isBigEndian=*/true);
+  return isBigEndian(info) ? big : little;
 }
 
 } // namespace anf::mindir

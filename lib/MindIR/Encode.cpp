@@ -311,8 +311,12 @@ static std::string encodeInterfaceType(const Type &type, Spelling spelling) {
 }
 
 std::string encodeType(const Type &type, TypeSlot slot, Spelling spelling) {
-  return slot == TypeSlot::Node ? encodeNodeType(type, spelling)
-                                : encodeInterfaceType(type, spelling);
+  bool isNode = slot == TypeSlot::Node;
+  std::string bytes = isNode ? encodeNodeType(type, spelling) : encodeInterfaceType(type, spelling);
+  // A pass may have put a tuple around the deepest type that a file can hold.
+  if (nestsDeeperThan(bytes, isNode ? LevelsBelow<AttributeProto> : LevelsBelow<ValueInfoProto>))
+    return {};
+  return bytes;
 }
 
 } // namespace anf::mindir

@@ -1,6 +1,7 @@
 // Tells MindIR from what is often mistaken for it.
 #include "Foreign.h"
 
+#include "Schema.h"
 #include "anf/MindIR/Reader.h"
 
 namespace anf {
@@ -10,8 +11,12 @@ const char *mindir::describeForeignFile(StringRef bytes) {
     return "the file is empty";
   if (bytes.substr(1, 3) == "\x5E\x3A\x7F" && StringRef("\xD8\xD9\xDA").contains(bytes.front()))
     return "the model is encrypted; decrypt it with MindSpore, or export it without a key";
-  if (bytes.substr(4, 3) == "MSL")
+  if (bytes.substr(3, 4) == StringRef("\0MSL", 4))
     return "this is a MindSpore Lite model (.ms), not MindIR";
+  if (bytes.substr(4, 5) == StringRef("\0\0\0\0{", 5))
+    return "this is a checkpoint (.safetensors), not MindIR";
+  if (startsWith(bytes, "\x93NUMPY"))
+    return "this is a NumPy array (.npy), not MindIR";
   if (startsWith(bytes, "PK\x03\x04"))
     return "this is a zip archive, such as a PyTorch model, not MindIR";
   if (startsWith(bytes, "\xFF\xFE") || startsWith(bytes, "\xFE\xFF"))
@@ -22,10 +27,19 @@ const char *mindir::describeForeignFile(StringRef bytes) {
   return nullptr;
 }
 
+/// Another writer may start with a long text, such as the model's `doc_string`.
+static bool reachesProducerName(StringRef bytes) {
+  for (mindir::FieldReader field(bytes.take_front(mindir::LargestMessage)); field.next();)
+    if (field.tag() == mindir::bytesTag(mindir::ModelProto::kProducerNameFieldNumber))
+      return true;
+  return false;
+}
+
 bool looksBinary(StringRef bytes) {
   // The tags and lengths of MindIR's header are control characters.
   auto isControl = [](unsigned char c) { return c < ' ' && (c < '\t' || c > '\r'); };
-  return mindir::describeForeignFile(bytes) || llvm::any_of(bytes.take_front(256), isControl);
+  return mindir::describeForeignFile(bytes) || llvm::any_of(bytes.take_front(256), isControl) ||
+         reachesProducerName(bytes);
 }
 
 } // namespace anf

@@ -14,7 +14,7 @@ Expected<const TypeRecord *> importType(Module &module, StringRef bytes, TypeSlo
   if (isNode ? !parse(attribute, bytes) || !isTypeAttribute(attribute)
              : !parse(info, bytes) || info.has_name() || bytes.empty())
     return malformed("type");
-  module.setDecoder(decoder());
+  module.setDecoder(decoder(module.info()));
   return module.encodedType({module.save(bytes), static_cast<uint8_t>(slot)},
                             holdsFunction(isNode ? attribute : info.attr_info()));
 }
@@ -23,7 +23,7 @@ Expected<const LiteralRecord *> importLiteral(Module &module, StringRef bytes) {
   AttributeProto attribute;
   if (bytes.empty() || !parse(attribute, bytes))
     return malformed("value");
-  module.setDecoder(decoder());
+  module.setDecoder(decoder(module.info()));
   return module.encodedLiteral({module.save(bytes)});
 }
 
@@ -31,7 +31,9 @@ Expected<Attribute> importAttribute(Module &module, StringRef bytes) {
   AttributeProto attribute;
   if (!parse(attribute, bytes))
     return malformed("attribute");
-  return Attribute(attribute.name(), decodeLiteral(attribute), module.save(bytes));
+  if (Error error = checkTensors(attribute))
+    return error;
+  return Attribute(attribute.name(), decodeLiteral(attribute, isBigEndian(module.info())), module.save(bytes));
 }
 
 bool canSpellOperator(StringRef opName, Primitive::Placement placement) {

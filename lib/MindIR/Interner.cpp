@@ -18,9 +18,13 @@ T Interner::intern(Table<T> &table, StringRef bytes, bool isCopy, Make make) {
   return table.last = entry->second;
 }
 
-bool Interner::check(google::protobuf::MessageLite &scratch, StringRef bytes) {
-  Damaged |= !parse(scratch, bytes);
-  return !Damaged;
+template <typename Proto> bool Interner::check(Proto &scratch, StringRef bytes) {
+  if (Damaged || parse(scratch, bytes))
+    return !Damaged;
+  Damaged = true;
+  if (nestsDeeperThan(bytes, LevelsBelow<Proto>))
+    Cause = "a value or a type nests past protobuf's limit of 100 messages";
+  return false;
 }
 
 const TypeRecord *Interner::nodeType(StringRef attribute) {
@@ -50,9 +54,15 @@ const LiteralRecord *Interner::literal(StringRef attribute) {
 
 AttributeList Interner::attributes(const FieldRun &fields) {
   return intern(Lists, fields.bytes(), fields.isCopy(), [&](StringRef bytes) {
-    for (FieldReader field(bytes); field.next();)
+    for (FieldReader field(bytes); field.next();) {
       if (!check(ScratchAttribute, field.bytes()))
         return AttributeList();
+      if (Error error = checkTensors(ScratchAttribute)) {
+        Damaged = true;
+        Cause = llvm::toString(std::move(error));
+        return AttributeList();
+      }
+    }
     return TheModule.encodedAttributes({bytes});
   });
 }

@@ -16,6 +16,8 @@ public:
   explicit Interner(Module &module) : TheModule(module) {}
 
   bool sawDamage() const { return Damaged; }
+  /// What the damage is, unless it is just malformed protobuf.
+  StringRef cause() const { return Cause; }
 
   /// The bytes, in storage that lasts as long as the module.
   StringRef keep(const FieldRun &run) {
@@ -42,10 +44,11 @@ private:
   };
   template <typename T, typename Make>
   T intern(Table<T> &table, StringRef bytes, bool isCopy, Make make);
-  bool check(google::protobuf::MessageLite &scratch, StringRef bytes);
+  template <typename Proto> bool check(Proto &scratch, StringRef bytes);
 
   Module &TheModule;
   bool Damaged = false;
+  std::string Cause;
   AttributeProto ScratchAttribute;
   ValueInfoProto ScratchInfo;
   Table<const TypeRecord *> NodeTypes;

@@ -22,6 +22,7 @@ public:
 private:
   Error readHeader();
   Error surveyGraph(GraphMessage &graph);
+  Error surveyPart(GraphPart &part, StringRef &name);
   Error readPrimitive(StringRef bytes);
   Error define(StringRef name, Value *value);
   Error damagedAt(const char *place) const { return mindir::damagedAt(File->getBuffer(), place); }
@@ -50,9 +51,6 @@ Error ModelReader::define(StringRef name, Value *value) {
 
 Error ModelReader::readHeader() {
   ModelInfo &info = TheModule.info() = ModelInfo::empty();
-  // Protobuf merges the parts of a message that is given twice.
-  FieldRun mainGraph;
-  bool hasMainGraph = false;
   Graphs.emplace_back();
   FieldReader field(File->getBuffer());
   while (field.next()) {
@@ -76,11 +74,10 @@ Error ModelReader::readHeader() {
       info.docString = field.bytes();
       break;
     case bytesTag(ModelProto::kGraphFieldNumber):
-      mainGraph.add(field.bytes());
-      hasMainGraph = true;
+      Graphs.front().parts.push_back({field.bytes()});
       break;
     case bytesTag(ModelProto::kFunctionsFieldNumber):
-      Graphs.push_back({field.bytes()});
+      Graphs.emplace_back().parts.push_back({field.bytes()});
       break;
     case varintTag(ModelProto::kLittleEndianFieldNumber):
       info.littleEndian = field.varint() != 0;
@@ -97,42 +94,52 @@ Error ModelReader::readHeader() {
   }
   if (field.damage())
     return damagedAt(field.damage());
-  if (!hasMainGraph)
+  if (Graphs.front().parts.empty())
     return makeError("there is no graph in the file; it may be a checkpoint (.ckpt), or cut short");
+  // Whatever else seems wrong with such a file would be beside the point.
+  if (info.mindIRVersion > NewestMindIRVersion)
+    return makeError("its mind_ir_version, " + Twine(*info.mindIRVersion) +
+                     ", is of a later MindSpore; this release reads up to " +
+                     Twine(NewestMindIRVersion));
   if (llvm::errorToBool(checkExtra(info.extra, Message::Model)))
     return damagedAt(nullptr);
-  Graphs.front().bytes = Records.keep(mainGraph);
+  TheModule.setDecoder(decoder(info));
   return Error::success();
 }
 
 /// Finds the graph's name, which any graph may use, and counts the names that it defines.
-Error ModelReader::surveyGraph(GraphMessage &graph) {
-  FieldReader field(graph.bytes);
+Error ModelReader::surveyPart(GraphPart &part, StringRef &name) {
+  FieldReader field(part.bytes);
   for (; field.next(); ++NumNames) {
     prefetchAhead(field.whole().data());
     if (field.tag() == bytesTag(GraphProto::kNodeFieldNumber))
       continue;
-    if (graph.tail.empty())
-      graph.tail = graph.bytes.drop_front(field.whole().data() - graph.bytes.data());
+    if (part.tail.empty())
+      part.tail = part.bytes.drop_front(field.whole().data() - part.bytes.data());
     bool isMap = field.tag() == bytesTag(GraphProto::kMapParameterFieldNumber);
     if (field.tag() == bytesTag(GraphProto::kNameFieldNumber))
-      graph.name = field.bytes();
+      name = field.bytes();
     if (!isMap && field.tag() != bytesTag(GraphProto::kParameterFieldNumber))
       continue;
-    if (&graph != &Graphs.front())
-      return makeError("graph " + quote(graph.name) +
-                       " has weights, which only the main graph may");
     WeightMessages.push_back({field.bytes(), File, isMap});
     Weights.passed(field.bytes());
-    if (graph.weights.empty())
-      graph.weights = field.whole();
-    else if (graph.weights.end() == field.whole().begin())
-      graph.weights = StringRef(graph.weights.begin(), graph.weights.size() + field.whole().size());
+    if (part.weights.empty())
+      part.weights = field.whole();
+    else if (part.weights.end() == field.whole().begin())
+      part.weights = StringRef(part.weights.begin(), part.weights.size() + field.whole().size());
   }
-  if (field.damage())
-    return damagedAt(field.damage());
+  return field.damage() ? damagedAt(field.damage()) : Error::success();
+}
+
+Error ModelReader::surveyGraph(GraphMessage &graph) {
+  size_t earlierWeights = WeightMessages.size();
+  for (GraphPart &part : graph.parts)
+    if (Error error = surveyPart(part, graph.name))
+      return error;
   if (graph.name.empty())
     return makeError("graph number " + Twine(&graph - Graphs.data() + 1) + " has no name");
+  if (&graph != &Graphs.front() && WeightMessages.size() != earlierWeights)
+    return makeError("graph " + quote(graph.name) + " has weights, which only the main graph may");
   return Error::success();
 }
 
@@ -164,6 +171,8 @@ Error ModelReader::readPrimitive(StringRef bytes) {
   }
   definition.attributes = Records.attributes(attributes);
   definition.extra = Records.keep(extra);
+  if (!Records.cause().empty())
+    return makeError("primitive entry " + quote(name) + ": " + Records.cause());
   if (field.damage() || Records.sawDamage())
     return damagedAt(bytes.data());
   if (name.empty() || definition.opName.empty())
@@ -208,7 +217,6 @@ Expected<std::unique_ptr<Module>> readMindIR(std::unique_ptr<llvm::MemoryBuffer>
   SharedBuffer file = std::move(buffer);
   auto module = std::make_unique<Module>();
   module->keepAlive(file);
-  module->setDecoder(decoder());
   if (Error error = ModelReader(*module, file).read())
     return makeError(file->getBufferIdentifier() + ": " + llvm::toString(std::move(error)));
   module->markAsRead();

@@ -134,30 +134,33 @@ void Scanner::scanNode(StringRef bytes) {
 
 /// Steps over the weights, since a look at each would make much of their data resident.
 template <typename Visit>
-static void forEachField(StringRef fields, StringRef weights, Visit visit) {
-  size_t begin = weights.empty() ? fields.size() : weights.begin() - fields.begin();
-  for (StringRef part : {fields.take_front(begin), fields.drop_front(begin + weights.size())})
-    for (FieldReader field(part); field.next();)
-      visit(field);
+static void forEachField(const GraphMessage &graph, StringRef GraphPart::*range, Visit visit) {
+  for (const GraphPart &part : graph.parts) {
+    StringRef fields = part.*range, weights = part.weights;
+    size_t begin = weights.empty() ? fields.size() : weights.begin() - fields.begin();
+    for (StringRef side : {fields.take_front(begin), fields.drop_front(begin + weights.size())})
+      for (FieldReader field(side); field.next();)
+        visit(field);
+  }
 }
 
 void Scanner::scanGraph(const GraphMessage &graph) {
-  forEachField(graph.tail, graph.weights, [&](const FieldReader &field) {
+  forEachField(graph, &GraphPart::tail, [&](const FieldReader &field) {
     if (field.tag() == bytesTag(GraphProto::kInputFieldNumber))
       scanInterface(Entry::Kind::Input, field.bytes());
   });
-  forEachField(graph.bytes, graph.weights, [&](const FieldReader &field) {
+  forEachField(graph, &GraphPart::bytes, [&](const FieldReader &field) {
     prefetchAhead(field.whole().data());
     if (field.tag() == bytesTag(GraphProto::kNodeFieldNumber))
       scanNode(field.bytes());
   });
-  forEachField(graph.tail, graph.weights, [&](const FieldReader &field) {
+  forEachField(graph, &GraphPart::tail, [&](const FieldReader &field) {
     if (field.tag() == bytesTag(GraphProto::kOutputFieldNumber))
       scanInterface(Entry::Kind::Output, field.bytes());
   });
 
-  begin(Entry::Kind::End, graph.tail.data());
-  forEachField(graph.tail, graph.weights, [&](const FieldReader &field) {
+  begin(Entry::Kind::End, graph.parts.back().tail.data());
+  forEachField(graph, &GraphPart::tail, [&](const FieldReader &field) {
     switch (field.tag()) {
     case bytesTag(GraphProto::kNodeFieldNumber):
     case bytesTag(GraphProto::kInputFieldNumber):

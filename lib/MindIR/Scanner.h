@@ -7,13 +7,18 @@
 
 namespace anf::mindir {
 
-struct GraphMessage {
+struct GraphPart {
   StringRef bytes;
   /// From the first field that is no node. MindSpore writes the nodes first.
   StringRef tail = {};
-  StringRef name = {};
   /// The first unbroken run of weights in `tail`.
   StringRef weights = {};
+};
+
+struct GraphMessage {
+  /// The main graph may be given several times, and protobuf then merges the parts.
+  SmallVector<GraphPart, 1> parts;
+  StringRef name = {};
 };
 
 /// One part of a graph, in the order in which MindSpore's loader takes them.

@@ -128,7 +128,8 @@ Expected<Weight *> WeightReader::read(const WeightMessage &message) {
   }
   TensorProto tensor;
   auto fail = [&](const Twine &cause) { return makeError("weight " + quote(name) + ": " + cause); };
-  if (field.damage() || (!message.isMap && !parse(tensor, rest.bytes())))
+  MapTensorProto map;
+  if (field.damage() || !(message.isMap ? parse(map, rest.bytes()) : parse(tensor, rest.bytes())))
     return fail("it is damaged");
   if (name.empty())
     return makeError("a weight has no name");

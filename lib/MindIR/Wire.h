@@ -68,12 +68,18 @@ private:
     using google::protobuf::internal::WireFormatLite;
     google::protobuf::io::CodedInputStream input(reinterpret_cast<const uint8_t *>(Start),
                                                  static_cast<int>(End - Start));
+    // The stream takes a tag or a length of ten bytes, but protobuf's parser does not.
+    constexpr int longest = 5;
     Tag = input.ReadTagNoLastTag();
+    int tagSize = input.CurrentPosition();
+    if (Tag < 8 || tagSize > longest)
+      return false;
     int size = 0;
-    bool isSound =
-        Tag >= 8 && ((Tag & 7) == 0   ? input.ReadVarint64(&Varint)
-                     : (Tag & 7) == 2 ? input.ReadVarintSizeAsInt(&size) && input.Skip(size)
-                                      : WireFormatLite::SkipField(&input, Tag));
+    bool isSound = (Tag & 7) == 0 ? input.ReadVarint64(&Varint)
+                   : (Tag & 7) == 2
+                       ? input.ReadVarintSizeAsInt(&size) &&
+                             input.CurrentPosition() - tagSize <= longest && input.Skip(size)
+                       : WireFormatLite::SkipField(&input, Tag);
     if (!isSound)
       return false;
     Position = Start + input.CurrentPosition();

@@ -131,7 +131,7 @@ void ModelPrinter::operatorAttributes(const Primitive &primitive) {
     ArrayRef<Attribute> implied = impliedAttributes(primitive.opName());
     auto same = [&](const Attribute &has, const Attribute &wanted) {
       return has.name == wanted.name && has.value == wanted.value &&
-             (has.encoded.empty() ||
+             (Options.brief || has.encoded.empty() ||
               has.encoded == mindir::encodeAttribute(has.name, has.value, usual));
     };
     if (Options.brief)

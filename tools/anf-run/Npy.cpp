@@ -48,7 +48,7 @@ static Tensor fromColumnMajor(const Tensor &tensor) {
   return Tensor::fromBytes(tensor.dtype(), shape, std::move(bytes));
 }
 
-static Expected<Tensor> parseNpy(std::shared_ptr<llvm::MemoryBuffer> buffer) {
+Expected<Tensor> parseNpy(std::shared_ptr<llvm::MemoryBuffer> buffer) {
   StringRef rest = buffer->getBuffer();
   if (!rest.consume_front(Magic) || rest.size() < 6)
     return makeError("it is not a .npy file");
@@ -69,6 +69,9 @@ static Expected<Tensor> parseNpy(std::shared_ptr<llvm::MemoryBuffer> buffer) {
     return dtype.takeError();
   Shape shape;
   while (!dims.consume_front(")")) {
+    constexpr size_t mostDimensions = 64;
+    if (shape.size() == mostDimensions)
+      return makeError("its shape passes NumPy's limit of " + Twine(mostDimensions) + " dimensions");
     if (dims.consumeInteger(10, shape.emplace_back()))
       return makeError("its shape is malformed");
     dims = dims.ltrim(", ");

@@ -4,10 +4,13 @@
 
 #include "anf/IR/Tensor.h"
 
+#include "llvm/Support/MemoryBuffer.h"
+
 namespace anf {
 
 /// Reads a little-endian array of booleans, integers or floats. Errors name the file.
 Expected<Tensor> readNpy(StringRef path);
+Expected<Tensor> parseNpy(std::shared_ptr<llvm::MemoryBuffer> buffer);
 /// The tensor must be numeric. NumPy has no bf16, so that is written as f32.
 void writeNpy(const Tensor &tensor, raw_ostream &stream);
 

@@ -13,53 +13,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+from wire import decode, encode, header
+
 GRAPH, PARAMETER = 7, 3
 DIMS, DATA_TYPE, NAME, RAW_DATA, EXTERNAL_DATA = 1, 2, 7, 9, 12
 PLACE = {"location": 1, "offset": 2, "length": 3}
 UINT8 = 2
-
-
-def varint(number):
-    number %= 1 << 64
-    encoded = bytearray()
-    while number > 127:
-        encoded.append(number & 127 | 128)
-        number >>= 7
-    return bytes([*encoded, number])
-
-
-def header(number, size):
-    return varint(number << 3 | 2) + varint(size)
-
-
-def encode(fields):
-    return b"".join(
-        varint(number << 3) + varint(value)
-        if isinstance(value, int)
-        else header(number, len(value)) + bytes(value)
-        for number, value in fields
-    )
-
-
-def decode(message):
-    position = 0
-
-    def take_varint():
-        nonlocal position
-        value = shift = 0
-        while True:
-            byte = message[position]
-            position += 1
-            value |= (byte & 127) << shift
-            shift += 7
-            if byte < 128:
-                return value
-
-    while position < len(message):
-        tag, value = take_varint(), take_varint()
-        if tag & 7 == 2:
-            value, position = message[position : position + value], position + value
-        yield tag >> 3, value
 
 
 def mapped(path):
