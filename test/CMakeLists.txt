@@ -27,3 +27,13 @@ file(GLOB sources CONFIGURE_DEPENDS Equivalence/Faults/*.cpp)
 anf_add_program(anf-seed-faults SOURCES ${sources} DEPENDS ${libraries})
 
 anf_add_program(anf-faulty-opt SOURCES Driver/Inputs/FaultyOpt.cpp DEPENDS ${libraries})
+
+# fuzz/run.sh turns this on. Otherwise our own driver takes libFuzzer's place.
+option(ANF_LIBFUZZER "Link anf-fuzz to libFuzzer" OFF)
+anf_add_program(anf-fuzz DEPENDS ${libraries}
+                SOURCES fuzz/Targets.cpp fuzz/Fields.cpp ../tools/anf-run/Npy.cpp)
+if(ANF_LIBFUZZER)
+  target_link_options(anf-fuzz PRIVATE -fsanitize=fuzzer)
+else()
+  target_sources(anf-fuzz PRIVATE fuzz/Main.cpp fuzz/Mutator.cpp)
+endif()

@@ -37,9 +37,11 @@ void nameTool(StringRef argv0) { toolName() = llvm::sys::path::filename(argv0).s
 
 static void installMemoryHandlers() {
   std::set_new_handler([] { giveUp("out of memory"); });
-  llvm::install_bad_alloc_error_handler([](void *, const char *, bool) { giveUp("out of memory"); });
+  llvm::install_bad_alloc_error_handler(
+      [](void *, const char *, bool) { giveUp("out of memory"); });
   // Inputs are mapped, so this is how a failed read arrives.
-  std::signal(SIGBUS, [](int) { giveUp("an input file shrank, or became unreadable, while in use"); });
+  std::signal(SIGBUS,
+              [](int) { giveUp("an input file shrank, or became unreadable, while in use"); });
 }
 
 static void installSignalHandlers(StringRef argv0) {

@@ -56,7 +56,8 @@ void Verifier::checkLiteral(const Value &owner, const Literal &literal) {
   if (const Tensor *tensor = literal.asTensor())
     if (Error error = tensor->checkSize())
       Found.add(owner, llvm::toString(std::move(error)));
-  if (literal.asTensor() && dtypeSize(literal.dtype()) > 1 && TheModule.info().littleEndian == false)
+  if (literal.asTensor() && dtypeSize(literal.dtype()) > 1 &&
+      TheModule.info().littleEndian == false)
     Found.add(owner, "its data is little-endian, and the model is big-endian");
   for (const Literal &element : literal.elements())
     checkLiteral(owner, element);

@@ -361,7 +361,8 @@ struct MindIRDecoder final : Decoder {
     for (FieldReader field(encoded.bytes); field.next();) {
       auto attribute = parseChecked<AttributeProto>(field.bytes());
       std::string name = attribute.name();
-      attributes.emplace_back(name, decodeLiteral(std::move(attribute), isBigEndian), field.bytes());
+      attributes.emplace_back(name, decodeLiteral(std::move(attribute), isBigEndian),
+                              field.bytes());
     }
   }
 

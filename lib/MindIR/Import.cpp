@@ -33,7 +33,8 @@ Expected<Attribute> importAttribute(Module &module, StringRef bytes) {
     return malformed("attribute");
   if (Error error = checkTensors(attribute))
     return error;
-  return Attribute(attribute.name(), decodeLiteral(attribute, isBigEndian(module.info())), module.save(bytes));
+  return Attribute(attribute.name(), decodeLiteral(attribute, isBigEndian(module.info())),
+                   module.save(bytes));
 }
 
 bool canSpellOperator(StringRef opName, Primitive::Placement placement) {

@@ -71,7 +71,8 @@ Expected<Tensor> parseNpy(std::shared_ptr<llvm::MemoryBuffer> buffer) {
   while (!dims.consume_front(")")) {
     constexpr size_t mostDimensions = 64;
     if (shape.size() == mostDimensions)
-      return makeError("its shape passes NumPy's limit of " + Twine(mostDimensions) + " dimensions");
+      return makeError("its shape passes NumPy's limit of " + Twine(mostDimensions) +
+                       " dimensions");
     if (dims.consumeInteger(10, shape.emplace_back()))
       return makeError("its shape is malformed");
     dims = dims.ltrim(", ");
