@@ -3,27 +3,12 @@
 // with batch=4. A graph that would serve two signatures is copied.
 #include "anf/IR/Escape.h"
 #include "anf/Pass/PassRegistry.h"
+#include "anf/Rewrite/ModelInputs.h"
 #include "anf/Rewrite/Types.h"
 
 #include "llvm/ADT/StringExtras.h"
 
 namespace anf {
-
-/// By its position, its whole name, or its name without the graph's.
-static Expected<Parameter *> findModelInput(const Module &module, StringRef name) {
-  ArrayRef<Parameter *> inputs = module.main().parameters();
-  SmallVector<StringRef> names;
-  for (Parameter *input : inputs) {
-    auto [first, rest] = input->name().split(':');
-    names.push_back(rest.empty() ? first : rest);
-    if (name == input->name() || name == names.back())
-      return input;
-  }
-  if (unsigned position = 0; !name.getAsInteger(10, position) && position < inputs.size())
-    return inputs[position];
-  return makeError("the model has no input " + quote(name) + "; its inputs are " +
-                   (names.empty() ? "none" : escape(llvm::join(names, ", "))));
-}
 
 /// Such as `f32[2,?]`, `f32` or `[*]`. Without an element type, that of `recorded` stays.
 static Expected<Type> parseInputType(StringRef text, const Type &recorded) {

@@ -98,6 +98,15 @@ void Table::addNames(StringRef names, Effects effects, unsigned traits) {
   }
 }
 
+void Table::setGradients(ArrayRef<std::pair<const char *, Gradient>> rules) {
+  for (auto [names, rule] : rules)
+    for (StringRef name : llvm::split(names, ' ')) {
+      assert(find(name) && "a gradient for an operator that is not in the table");
+      // The table owns the entry, and only its index is constant.
+      const_cast<OpInfo *>(find(name))->gradient = rule;
+    }
+}
+
 static Error checkDescription(const OpInfo &info) {
   auto refuse = [&](const Twine &why) { return makeError("operator '" + info.name + "' " + why); };
   int64_t since = 0;
@@ -144,10 +153,12 @@ static ops::Table &makeTable(unsigned capacity, ArrayRef<void (*)(ops::Table &)>
 
 static ops::Table &described() {
   using namespace ops;
-  static Table &table = makeTable(
-      350, {addArithmeticOps, addUnaryOps, addScalarOps, addReductionOps, addReshapingOps,
-            addSlicingOps, addJoiningOps, addGatheringOps, addSearchOps, addSequenceOps,
-            addCreationOps, addUpdateOps, addLinearOps, addImageOps, addNormalizationOps});
+  static Table &table =
+      makeTable(350, {addArithmeticOps, addUnaryOps, addScalarOps, addReductionOps, addReshapingOps,
+                      addSlicingOps, addJoiningOps, addGatheringOps, addSearchOps, addSequenceOps,
+                      addCreationOps, addUpdateOps, addLinearOps, addImageOps, addNormalizationOps,
+                      addElementwiseGradients, addMovingGradients, addReductionGradients,
+                      addLinearGradients});
   return table;
 }
 

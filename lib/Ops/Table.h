@@ -74,6 +74,8 @@ public:
             unsigned traits = 0);
   /// Operators of which only the effects and traits are known. Spaces separate the names.
   void addNames(StringRef names, Effects effects, unsigned traits = 0);
+  /// Gives rules to operators that are in the table. Spaces separate the names.
+  void setGradients(ArrayRef<std::pair<const char *, Gradient>> rules);
   Error addCustom(OpInfo info);
 
   const OpInfo *find(StringRef name) const { return Names.lookup(name); }
@@ -102,6 +104,11 @@ void addLinearOps(Table &table);
 void addImageOps(Table &table);
 void addNormalizationOps(Table &table);
 void addNamedOps(Table &table);
+
+void addElementwiseGradients(Table &table);
+void addMovingGradients(Table &table);
+void addReductionGradients(Table &table);
+void addLinearGradients(Table &table);
 
 /// The effects of a name that is not in the table, by the family that it belongs to.
 Effects familyEffects(StringRef opName);

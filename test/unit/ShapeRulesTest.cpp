@@ -27,6 +27,10 @@ public:
       return {tensor({3, 2, 1}), tensor({1, 2, 1}), tensor({1, 2, 1}), tensor({12, 1, 1})};
     if (name == "Conv2D")
       return {tensor({2, 2, 5, 2}), tensor({4, 2, 1 + below(2), 2})};
+    if (startsWith(name, "Conv2DBackprop") || endsWith(name, "PoolGrad")) {
+      Usual = {2, 2, 1, 1};
+      return std::vector<Literal>(info.numInputs, tensor(Usual));
+    }
     if (name == "BatchNorm" || name == "LayerNorm") {
       std::vector<Literal> operands(info.numInputs, tensor({3}));
       operands[0] = tensor({2, 3});

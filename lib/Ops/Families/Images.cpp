@@ -118,12 +118,17 @@ static Result conv2D(OpCall &call) {
   return sliding.result(input.dtype(), shape, slide(sliding, in, shape, convolve));
 }
 
-/// Padding counts neither towards a maximum nor towards an average.
-static Result pool(const OpCall &call, bool averages) {
+static Expected<Sliding> readPooling(const OpCall &call) {
   ANF_TRY(sliding, readSliding(call, "strides"));
   ANF_CHECK(sliding.readWindows(call, "kernel_size", &Window::size));
   if (sliding.padsExplicitly)
     return makeError("'pad_mode' must be same or valid");
+  return sliding;
+}
+
+/// Padding counts neither towards a maximum nor towards an average.
+static Result pool(const OpCall &call, bool averages) {
+  ANF_TRY(sliding, readPooling(call));
   ANF_TRY(given, floatOperand(call, 0));
   Tensor input = sliding.toChannelsFirst(given);
   Dims in = input.shape();
@@ -145,6 +150,81 @@ static Result pool(const OpCall &call, bool averages) {
 
 static Result maxPool(OpCall &call) { return pool(call, false); }
 static Result avgPool(OpCall &call) { return pool(call, true); }
+
+//===--- The kernels that gradients need ------------------------------------------------===//
+
+/// Calls `visit(offset, row, column)` for each tap that falls on this plane of the input.
+template <typename Visit>
+static void forEachTap(Dims input, int64_t plane, Taps rows, Taps columns, Visit visit) {
+  for (int64_t y = rows.first; y < rows.end; ++y)
+    for (int64_t x = columns.first; x < columns.end; ++x)
+      visit((plane * input[2] + rows.position(y)) * input[3] + columns.position(x), y, x);
+}
+
+/// The elements of the operand that is the adjoint of a result of this shape, in NCHW.
+static Expected<Doubles> imageAdjoint(const OpCall &call, unsigned index, const Sliding &sliding,
+                                      Dims shape) {
+  ANF_TRY(given, floatOperand(call, index));
+  Tensor adjoint = sliding.toChannelsFirst(given);
+  ANF_CHECK(mergeShapes(adjoint.shape(), shape).takeError());
+  return readDoubles(adjoint);
+}
+
+/// Takes the adjoint of a convolution's result, one of its inputs, and the shape of the other.
+template <bool OfFilter> static Result conv2DBackprop(OpCall &call) {
+  ANF_TRY(sliding, readConvolution(call));
+  ANF_TRY(groups, call.integer("group"));
+  ANF_TRY(given, floatOperand(call, 1));
+  ANF_TRY(givenShape, call.integers("shape"));
+  ANF_TRY(count, call.checkedCount(givenShape));
+  ANF_TRY(wanted, sliding.toChannelsFirst(Dims(givenShape)));
+  Tensor other = sliding.toChannelsFirst(given);
+  Dims in = OfFilter ? other.shape() : Dims(wanted);
+  Dims filter = OfFilter ? Dims(wanted) : other.shape();
+  ANF_TRY(shape, convolvedShape(in, filter, groups, sliding.rows, sliding.columns));
+  ANF_TRY(adjoint, imageAdjoint(call, 0, sliding, shape));
+
+  Doubles factors = readDoubles(other), totals(count);
+  auto next = adjoint.begin();
+  slide(sliding, in, shape, [&](int64_t image, int64_t channel, Taps rows, Taps columns) {
+    int64_t firstPlane = image * in[1] + channel / (filter[0] / groups) * filter[1];
+    for (int64_t plane = 0; plane < filter[1]; ++plane)
+      forEachTap(in, firstPlane + plane, rows, columns, [&](int64_t pixel, int64_t y, int64_t x) {
+        int64_t tap = ((channel * filter[1] + plane) * filter[2] + y) * filter[3] + x;
+        totals[OfFilter ? tap : pixel] += *next * factors[OfFilter ? pixel : tap];
+      });
+    return *next++;
+  });
+  return sliding.result(other.dtype(), wanted, totals);
+}
+
+/// Takes a pooling's input, its result and that result's adjoint. The first maximum wins a tie.
+template <bool Averages> static Result poolGrad(OpCall &call) {
+  ANF_TRY(sliding, readPooling(call));
+  ANF_TRY(given, floatOperand(call, 0));
+  Tensor input = sliding.toChannelsFirst(given);
+  Dims in = input.shape();
+  ANF_TRY(shape, pooledShape(in, sliding.rows, sliding.columns));
+  ANF_TRY(adjoint, imageAdjoint(call, 2, sliding, shape));
+
+  Doubles pixels = readDoubles(input), totals(pixels.size());
+  auto next = adjoint.begin();
+  slide(sliding, in, shape, [&](int64_t image, int64_t channel, Taps rows, Taps columns) {
+    Offsets takers;
+    forEachTap(in, image * in[1] + channel, rows, columns, [&](int64_t pixel, int64_t, int64_t) {
+      if (Averages || takers.empty())
+        takers.push_back(pixel);
+      else if (pixels[pixel] > pixels[takers.front()])
+        takers.front() = pixel;
+    });
+    for (int64_t pixel : takers)
+      totals[pixel] += *next / static_cast<double>(takers.size());
+    return *next++;
+  });
+  return sliding.result(input.dtype(), in, totals);
+}
+
+//===--- Resizing -----------------------------------------------------------------------===//
 
 /// The size of a dimension once resized, and the input's positions for each of the output's.
 static Expected<std::pair<int64_t, double>> resizedDim(const OpCall &call, int64_t size,
@@ -200,6 +280,8 @@ static Expected<Shape> conv2DShape(ShapeCall &call, Dims input) {
   return sliding.fromChannelsFirst(shape);
 }
 
+static Expected<Shape> backpropShape(ShapeCall &call, Dims) { return shapeOption(call, "shape"); }
+
 static Expected<Shape> poolShape(ShapeCall &call, Dims input) {
   ANF_TRY(sliding, readSliding(call, "strides"));
   ANF_CHECK(sliding.readWindows(call, "kernel_size", &Window::size));
@@ -233,16 +315,23 @@ template <unsigned NumAxes> static Expected<Shape> upsampledShape(ShapeCall &cal
 
 void addImageOps(Table &table) {
   constexpr int64_t never = OptionInfo::Never;
-  table.add("Conv2D", 2, conv2D, inferShaped<conv2DShape>, CannotFail)
-      .attribute("stride", 1, Encoding::Window)
-      .attribute("dilation", 1, Encoding::Window)
-      .attribute("pad_mode", "valid", Encoding::PadMode)
-      .attribute("pad", 0, Encoding::Integers)
-      .attribute("group", 1)
-      .dataFormat(never);
+  for (Table::Entry entry :
+       {table.add("Conv2D", 2, conv2D, inferShaped<conv2DShape>, CannotFail),
+        table.add("Conv2DBackpropInput", 2, conv2DBackprop<false>, inferShaped<backpropShape>)
+            .operand("shape", {}, Encoding::Integers),
+        table.add("Conv2DBackpropFilter", 2, conv2DBackprop<true>, inferShaped<backpropShape>)
+            .operand("shape", {}, Encoding::Integers)})
+    entry.attribute("stride", 1, Encoding::Window)
+        .attribute("dilation", 1, Encoding::Window)
+        .attribute("pad_mode", "valid", Encoding::PadMode)
+        .attribute("pad", 0, Encoding::Integers)
+        .attribute("group", 1)
+        .dataFormat(never);
   for (auto [entry, since] :
        {std::pair(table.add("MaxPool", 1, maxPool, inferShaped<poolShape>, CannotFail), never),
-        {table.add("AvgPool", 1, avgPool, inferShaped<poolShape>, CannotFail), 2}})
+        {table.add("AvgPool", 1, avgPool, inferShaped<poolShape>, CannotFail), 2},
+        {table.add("MaxPoolGrad", 3, poolGrad<false>, inferSame), never},
+        {table.add("AvgPoolGrad", 3, poolGrad<true>, inferSame), 2}})
     entry.option("kernel_size", 1, Encoding::Window, since)
         .option("strides", 1, Encoding::Window, since)
         .option("pad_mode", "valid", Encoding::PadMode, since)

@@ -1,0 +1,133 @@
+#include "anf/Ops/Gradient.h"
+
+#include "OptionForms.h"
+#include "Shapes.h"
+#include "Try.h"
+
+#include "anf/Ops/Elements.h"
+
+namespace anf {
+
+Error zeroGradient(GradientCall &) { return Error::success(); }
+
+bool GradientCall::hasOperand(unsigned index) const {
+  return index < ops::countDataArgs(Node) && Node.arg(index)->type() != Type::none();
+}
+
+Formula GradientCall::operand(unsigned index) {
+  if (index < Node.numArgs())
+    return of(Node.arg(index));
+  fail("it has too few operands");
+  return of(&Node);
+}
+
+Formula GradientCall::result(unsigned element) {
+  Formula whole = of(&Node);
+  return Node.type().isSequence() ? whole.item(element) : whole.castTo(whole.dtype());
+}
+
+bool GradientCall::hasAdjoint(unsigned element) const {
+  return element < Adjoints.size() && Adjoints[element] != nullptr;
+}
+
+Formula GradientCall::adjoint(unsigned element) {
+  return hasAdjoint(element) ? of(Adjoints[element]) : result(element).filled(0);
+}
+
+Expected<Literal> GradientCall::option(StringRef name) const {
+  if (std::optional<Literal> value = readOption(Node, name))
+    return *value;
+  return makeError("'" + name + "' must be a constant");
+}
+
+Expected<double> GradientCall::real(StringRef name) const {
+  ANF_TRY(value, option(name));
+  ANF_TRY(tensor, toTensor(value));
+  if (tensor.numElements() != 1)
+    return makeError("'" + name + "' must be one number");
+  return readDoubles(tensor).front();
+}
+
+Expected<bool> GradientCall::flag(StringRef name) const {
+  ANF_TRY(value, real(name));
+  return value != 0;
+}
+
+Expected<Shape> GradientCall::integers(StringRef name) const {
+  ANF_TRY(value, option(name));
+  if (std::optional<Shape> values = value.isNone() ? Shape() : ops::integersIn(value))
+    return *values;
+  return makeError("'" + name + "' must be an integer or a sequence of integers");
+}
+
+Expected<int64_t> GradientCall::axis(StringRef name, int64_t rank) const {
+  ANF_TRY(values, integers(name));
+  if (values.size() != 1)
+    return makeError("'" + name + "' must be one axis");
+  ANF_TRY(resolved, ops::resolveAxis(values.front(), rank));
+  return resolved;
+}
+
+void GradientCall::give(unsigned index, Formula part) {
+  if (needs(index))
+    Given.push_back({index, std::nullopt, part.castTo(operand(index).dtype()).value()});
+}
+
+void GradientCall::giveElement(unsigned index, unsigned element, Formula part) {
+  if (DType dtype = operand(index).item(element).dtype(); needs(index) && isFloat(dtype))
+    Given.push_back({index, element, part.castTo(dtype).value()});
+}
+
+/// Whether another operand may be larger than 1 in this dimension.
+bool GradientCall::mayStretch(unsigned index, size_t axisFromEnd) const {
+  return llvm::any_of(Node.args(), [&](const Value *other) {
+    Type type = other->type();
+    ArrayRef<int64_t> shape = type.shape();
+    return other != Node.arg(index) && shape.size() >= axisFromEnd &&
+           shape[shape.size() - axisFromEnd] != 1;
+  });
+}
+
+/// Sums along an axis if, at run time, the operand's `size` there is 1.
+static Formula sumIfStretched(Formula part, int64_t axis, Formula size) {
+  FormulaBuilder &formulas = part.builder();
+  SmallVector<Formula> dims;
+  for (int64_t index = 0; index < part.rank(); ++index) {
+    if (index == axis)
+      dims.push_back(formulas.constant(Literal::integer(-1)));
+    dims.push_back(index == axis ? size : part.dim(index));
+  }
+  Shape known = part.shape();
+  known[axis] = UnknownDim;
+  Formula sum =
+      formulas.op("Reshape", {part}, {{"shape", Literal::integers(-1)}}, {formulas.tuple(dims)})
+          .sum(axis, false);
+  if (sum.value() != part.value())
+    sum.value()->setType(Type::tensor(part.dtype(), known));
+  return sum;
+}
+
+void GradientCall::giveBroadcast(unsigned index, Formula part, unsigned exactDims) {
+  if (!needs(index))
+    return;
+  Formula target = operand(index);
+  Shape wanted = target.shape(), given = part.shape();
+  if (given.size() < wanted.size())
+    return fail("the gradient has a lower rank than its operand");
+  size_t numLeading = given.size() - wanted.size();
+  Shape leading, stretched;
+  for (size_t axis = 0; axis < numLeading; ++axis)
+    leading.push_back(static_cast<int64_t>(axis));
+  part = part.sum(leading, false);
+  for (int64_t axis = 0; axis + exactDims < std::ssize(wanted); ++axis) {
+    if (given[numLeading + axis] == 1)
+      continue;
+    if (wanted[axis] == 1)
+      stretched.push_back(axis);
+    else if (wanted[axis] == UnknownDim && mayStretch(index, wanted.size() - axis))
+      part = sumIfStretched(part, axis, target.dim(axis));
+  }
+  give(index, part.sum(stretched, true));
+}
+
+} // namespace anf

@@ -1,0 +1,185 @@
+// Closes and types the graphs, finds what needs an adjoint, and gives each graph that does a
+// backward graph.
+#include "anf/Rewrite/Gradient.h"
+
+#include "GradientCalls.h"
+#include "GradientSweep.h"
+
+#include "anf/Analysis/CallGraph.h"
+#include "anf/Rewrite/Cloner.h"
+#include "anf/Rewrite/DeadCode.h"
+#include "anf/Rewrite/Types.h"
+
+namespace anf {
+
+bool holdsFloats(const Type &type) {
+  if (type.isTensor() || type.isScalar())
+    return isFloat(type.dtype());
+  return llvm::any_of(type.elements(), holdsFloats);
+}
+
+namespace gradient {
+
+static bool onlyReads(Effects effects) { return (effects | Effects::Reads) == Effects::Reads; }
+
+static Graph *createBackwardGraph(Graph &forward) {
+  return forward.module().createGraph((forward.name() + "_backward").str());
+}
+
+/// MindSpore cannot run a recursion that returns closures. A loop is a tail call, whose value the
+/// backward sweep does not need, so computing it again costs one more run.
+static void planRecomputing(Plan &plan, Module &module, EffectAnalysis &effects) {
+  if (plan.activity.differentiatesClosures() || plan.activity.written().any())
+    return;
+  CallGraph calls(module);
+  GraphMap<bool> isInLoop(module);
+  for (Graph *graph : calls.topDown()) {
+    if (!isInLoop[graph] && !(calls.isRecursive(graph) && onlyReads(effects.ofGraph(*graph))))
+      continue;
+    graph->forEachUse([&](Use &use) {
+      if (auto *named = dyn_cast<Graph>(use.get()))
+        isInLoop[named] = true;
+    });
+    if (plan.activity.isDifferentiated(plan.activity.interfaceOf(graph)))
+      plan.recomputing[graph] = createBackwardGraph(*graph);
+  }
+}
+
+/// Puts a copy of `forward` ahead of the sweep in `backward`, in place of the captures.
+static void recomputeAtStart(Graph &forward, Graph &backward) {
+  llvm::DenseMap<Value *, Value *> copies;
+  for (Parameter *parameter : forward.parameters())
+    copies[parameter] = copyParameter(backward, *parameter);
+  CNode *first = backward.firstNode();
+  for (CNode &node : forward.nodes())
+    copies[&node] = copyNode(node, backward, first);
+  backward.forEachUse([&](Use &use) {
+    if (Value *copy = copies.lookup(use.get()))
+      use.set(copy);
+  });
+}
+
+static Error differentiateGraph(Rewriter &rewriter, Plan &plan, Graph &graph) {
+  const Interface &interface = plan.activity.interfaceOf(&graph);
+  Graph *recomputing = plan.recomputing.lookup(&graph);
+  // Even a graph with no adjoint may call one that now returns a pair.
+  if (!plan.activity.isDifferentiated(interface))
+    return Sweep(plan, graph, graph).run();
+
+  Graph &backward = recomputing ? *recomputing : *createBackwardGraph(graph);
+  Sweep sweep(plan, graph, backward);
+  forEachLeaf(interface.result, plan.activity.partOf(graph.output()), [&](Part &shape, Part *leaf) {
+    if (interface.passes(shape))
+      sweep.add(leaf, backward.addParameter(adjointType(leaf ? *leaf : shape), "adjoint"));
+  });
+  if (Error error = sweep.run())
+    return error;
+  backward.setOutput(sweep.parameterAdjoints());
+  if (recomputing) {
+    recomputeAtStart(graph, backward);
+    rewriter.count("graphs recomputed");
+  } else {
+    graph.setOutput(Builder(graph).makeTuple({graph.output(), &backward}));
+    graph.output()->setType({});
+    graph.setResultType({});
+  }
+  rewriter.count("graphs differentiated");
+  return Error::success();
+}
+
+static Value *gradientOf(Sweep &sweep, Builder &builder, Part &part, Value *variable) {
+  if (part.isLeaf())
+    return sweep.adjointOr(&part, part, variable);
+  SmallVector<Value *> elements;
+  for (Part *element : part.elements)
+    if (element)
+      elements.push_back(gradientOf(sweep, builder, *element, variable));
+  return builder.makeTuple(elements);
+}
+
+static Error differentiateMain(Plan &plan, Graph &main, const GradientOptions &options,
+                               bool hasEffects) {
+  Value *value = main.output();
+  Sweep sweep(plan, main, main);
+  forEachLeaf(plan.activity.interfaceOf(&main).result, plan.activity.partOf(value),
+              [&](Part &shape, Part *leaf) {
+                if (!holdsFloats(shape.type))
+                  return;
+                sweep.add(leaf, options.takesSensitivity
+                                    ? main.addParameter(adjointType(shape), "sensitivity")
+                                    : sweep.select(shape, value).filled(1).value());
+              });
+  if (Error error = sweep.run())
+    return error;
+  SmallVector<Parameter *> parameters(main.parameters().begin(), main.parameters().end());
+  std::stable_partition(parameters.begin(), parameters.end(),
+                        [](Parameter *parameter) { return !isMonad(parameter); });
+  main.setParameters(parameters);
+
+  Builder builder(main);
+  SmallVector<Value *> gradients;
+  for (Value *variable : options.variables)
+    gradients.push_back(gradientOf(sweep, builder, *plan.activity.partOf(variable), variable));
+  Value *output = builder.makeTuple(gradients);
+  if (options.returnsValue)
+    output = builder.makeTuple({value, output});
+  else if (hasEffects)
+    output = builder.depend(output, value);
+  main.setOutput(output);
+  main.setResultType(output->type());
+  return Error::success();
+}
+
+static void closeGraphs(Rewriter &rewriter) {
+  liftCaptures(rewriter, [](Graph &) { return true; });
+}
+
+static Error transform(Rewriter &rewriter, Rewriter &counters, const GradientOptions &options) {
+  Module &module = rewriter.module();
+  Graph &main = module.main();
+  if (main.hasUses())
+    main.replaceAllUsesWith(cloneGraph(rewriter, main));
+  closeGraphs(rewriter);
+  if (Error error = inferShapes(rewriter))
+    return error;
+  std::vector<Graph *> escaping = normalizeCalls(rewriter);
+
+  Activity activity(module, escaping, options.variables);
+  if (Error error = activity.check())
+    return error;
+  if (Type type = main.resultType(); !holdsFloats(type))
+    return makeError("the model's output holds no floats: its type is " +
+                     (type.isKnown() ? type.str() : "not known"));
+
+  AnalysisCache analyses(module);
+  EffectAnalysis &effects = analyses.get<EffectAnalysis>();
+  bool hasEffects = !onlyReads(effects.ofGraph(main));
+  std::vector<Graph *> graphs;
+  llvm::append_range(graphs, llvm::make_pointer_range(module.graphs()));
+  Plan plan{activity, GraphMap<Graph *>(module)};
+  if (options.recomputesLoops)
+    planRecomputing(plan, module, effects);
+  for (Graph *graph : graphs)
+    if (Error error = graph->isMain() ? differentiateMain(plan, main, options, hasEffects)
+                                      : differentiateGraph(counters, plan, *graph))
+      return error;
+  closeGraphs(rewriter);
+  // Inference cannot tell the adjoints of different closures apart, and would see mismatches.
+  return activity.differentiatesClosures() ? Error::success() : inferShapes(rewriter);
+}
+
+} // namespace gradient
+
+Error differentiate(Rewriter &rewriter, const GradientOptions &options) {
+  if (!rewriter.mayRewrite())
+    return Error::success();
+  // The steps make sense only together, so none of them may be skipped by a bisection.
+  AnalysisCache analyses(rewriter.module());
+  Rewriter steps(analyses);
+  if (Error error = gradient::transform(steps, rewriter, options))
+    return error;
+  rewriter.applied(rewriter.module().main(), "models differentiated");
+  return Error::success();
+}
+
+} // namespace anf

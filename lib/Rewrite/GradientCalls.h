@@ -1,0 +1,23 @@
+// The form of calls that differentiation starts from.
+#ifndef ANF_LIB_REWRITE_GRADIENTCALLS_H
+#define ANF_LIB_REWRITE_GRADIENTCALLS_H
+
+#include "anf/Rewrite/Rewriter.h"
+
+namespace anf::gradient {
+
+/// Afterwards each call of the module, whose graphs must be closed, is of one of three kinds:
+///  - it names its graph;
+///  - it calls a choice of its own, among graphs of its own that take the same arguments;
+///  - it is indirect. Whatever it may call is one of the graphs returned, which no call names.
+std::vector<Graph *> normalizeCalls(Rewriter &rewriter);
+
+/// The graphs that a call of the first two kinds may run. Empty for an indirect call.
+SmallVector<Graph *, 2> graphsCalledBy(const CNode &call);
+
+/// Whether the node is a choice that is called, or the tuple of its arms.
+bool onlyChoosesCallee(const CNode &node);
+
+} // namespace anf::gradient
+
+#endif // ANF_LIB_REWRITE_GRADIENTCALLS_H

@@ -1,0 +1,68 @@
+// grad: make the model return the gradients of its output.
+//   graph @main(%x, %y) { return Mul(%x, %y) }  =>  graph @main(%x, %y) { return (%y, %x) }
+#include "anf/IR/Escape.h"
+#include "anf/Pass/PassRegistry.h"
+#include "anf/Rewrite/Gradient.h"
+#include "anf/Rewrite/ModelInputs.h"
+
+namespace anf {
+
+static Expected<Value *> findVariable(const Module &module, StringRef name) {
+  Expected<Parameter *> input = findModelInput(module, name);
+  if (input)
+    return *input;
+  std::string notAnInput = toString(input.takeError());
+  for (Weight *weight : module.weights())
+    if (weight->key() == name)
+      return weight;
+  return makeError("no weight is called " + quote(name) + ", and " + notAnInput);
+}
+
+namespace {
+
+struct Grad final : Pass {
+  Option<std::vector<std::string>> wrt{
+      *this, "wrt", {}, "An input or a weight to differentiate by; may be repeated"};
+  Option<bool> inputs{*this, "inputs", false, "Differentiate by all float inputs (the default)"};
+  Option<bool> weights{*this, "weights", false, "Differentiate by all float weights"};
+  Option<bool> value{*this, "value", false, "Return (value, gradients)"};
+  Option<bool> sensitivity{*this, "sensitivity", false,
+                           "Take the output's sensitivity as an input, instead of ones"};
+  Option<bool> noRecompute{*this, "no-recompute", false,
+                           "Keep a closure for each iteration, instead of running a loop again"};
+
+  Error run(PassContext &context) override {
+    const Module &module = context.module();
+    GradientOptions options{{}, *value, *sensitivity, !*noRecompute};
+    for (StringRef name : *wrt) {
+      Expected<Value *> variable = findVariable(module, name);
+      if (!variable)
+        return variable.takeError();
+      if (!holdsFloats((*variable)->type()))
+        return makeError(quote(name) + " holds no floats: its type is " +
+                         (*variable)->type().str());
+      options.variables.push_back(*variable);
+    }
+    auto addFloats = [&](auto values) {
+      llvm::copy_if(values, std::back_inserter(options.variables),
+                    [](Value *candidate) { return holdsFloats(candidate->type()); });
+    };
+    if (*inputs || (wrt->empty() && !*weights))
+      addFloats(module.main().parameters());
+    if (*weights)
+      addFloats(module.weights());
+    if (options.variables.empty())
+      return makeError(Twine("the model has no float ") + (*weights ? "weights" : "inputs") +
+                       " to differentiate by");
+    return differentiate(context.rewriter(), options);
+  }
+};
+
+} // namespace
+
+void registerGrad(PassRegistry &registry) {
+  registry.add<Grad>("grad", "Make the model return the gradients of its output",
+                     PassInfo::ChangesInterface);
+}
+
+} // namespace anf
