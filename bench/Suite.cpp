@@ -8,6 +8,8 @@
 #include "anf/MindIR/Writer.h"
 #include "anf/Pass/PassManager.h"
 #include "anf/Passes/Passes.h"
+#include "anf/Rewrite/Gradient.h"
+#include "anf/Rewrite/Types.h"
 #include "anf/Text/Parser.h"
 #include "anf/Text/Printer.h"
 
@@ -54,6 +56,7 @@ struct Suite {
   void add(const std::string &name, const Dump &dump, Work work);
   void addStages(const Dump &dump);
   void addPipeline(const std::string &name, const std::string &pipeline, const Dump &dump);
+  void addGradients(const Dump &dump);
 
   const PassRegistry &registry;
   unsigned iterations;
@@ -128,6 +131,37 @@ void Suite::addPipeline(const std::string &name, const std::string &pipeline, co
   });
 }
 
+/// The generated shapes compute on integers, which have no gradients.
+static void switchToFloats(Module &module) {
+  for (Parameter *input : module.main().parameters())
+    input->setType(Type::tensor(DType::F32, input->type().shape()));
+  for (Graph &graph : module.graphs())
+    for (CNode &node : graph.nodes())
+      if (node.opName() == "BitwiseXor")
+        node.setCallee(module.primitive("Maximum"));
+  AnalysisCache analyses(module);
+  Rewriter rewriter(analyses);
+  stripTypes(rewriter);
+}
+
+/// Leaves out a model that has no gradient, such as a training step.
+void Suite::addGradients(const Dump &dump) {
+  Work work = [this](const Dump &, Module &module, Timer timed) {
+    if (llvm::none_of(module.main().parameters(),
+                      [](const Parameter *input) { return holdsFloats(input->type()); }))
+      switchToFloats(module);
+    PassManager passes(registry);
+    llvm::cantFail(passes.addPipeline("grad"));
+    return timed([&] { return passes.run(module); });
+  };
+  Expected<std::unique_ptr<Module>> module = dump.read();
+  auto untimed = [](function_ref<Error()> run) { return run(); };
+  if (Error error = module ? work(dump, **module, untimed) : module.takeError())
+    llvm::errs() << "leaving out " << dump.name << ": " << toString(std::move(error)) << "\n";
+  else
+    add("pass/grad", dump, std::move(work));
+}
+
 static Error addDump(std::vector<Dump> &dumps, StringRef name,
                      Expected<std::unique_ptr<Module>> module) {
   if (!module)
@@ -192,8 +226,12 @@ int main(int argc, char **argv) {
     suite.addStages(dump);
     for (const std::string &pipeline : pipelines)
       suite.addPipeline("pipeline/" + pipeline, pipeline, dump);
-    if (pipelines.empty())
-      for (const PassInfo *pass : passes)
+    if (!pipelines.empty())
+      continue;
+    for (const PassInfo *pass : passes)
+      if (pass->name == "grad")
+        suite.addGradients(dump);
+      else
         suite.addPipeline("pass/" + pass->name, pass->name, dump);
   }
   size_t numRun = benchmark::RunSpecifiedBenchmarks();

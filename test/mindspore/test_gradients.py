@@ -1,6 +1,7 @@
 """What --grad makes of the exports gives what mindspore.grad gives, here and in MindSpore."""
 
 import os
+import re
 from functools import cache
 
 import mindspore as ms
@@ -10,6 +11,7 @@ import pytest
 import judge
 from conftest import MODELS
 from networks import NETWORKS
+from test_kernels import INPUTS, SECTIONS, make_model, read_result
 
 
 def is_float(array):
@@ -75,3 +77,19 @@ def test_in_mindspore(name, anf_opt, run_model):
     assert outcome.error is None
     for result, expected in zip(outcome.results, results, strict=True):
         assert_close(result.outputs, expected)
+
+
+@pytest.mark.parametrize("section", ["arithmetic", "unary", "reductions", "shapes", "layers"])
+def test_rules(section, anf_opt, run_tool, tmp_path):
+    """MindSpore runs what the rules build, and agrees with the interpreter."""
+    # These have no rule, or numbers that would swamp the other cases' gradients.
+    left_out = re.compile("Backprop|PoolGrad|LSTM|%odd|%half")
+    source = tmp_path / "cases.anf"
+    source.write_text(make_model([c for c in SECTIONS[section] if not left_out.search(c)]))
+    model = anf_opt(source, ["--grad", "-O"])
+    for name, value in INPUTS.items():
+        np.save(tmp_path / f"{name}.npy", value)
+    arguments = [f"--arg={tmp_path / name}.npy" for name in INPUTS]
+    run_tool("anf-run", model, *arguments, "-o", tmp_path / "run")
+    outcome = judge.run(model, [list(INPUTS.values())])
+    assert judge.difference(outcome, [read_result(tmp_path / "run")]) is None

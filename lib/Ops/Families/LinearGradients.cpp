@@ -3,8 +3,26 @@
 
 namespace anf::ops {
 
+static Formula transposedIf(bool transposes, Formula matrices) {
+  if (!transposes)
+    return matrices;
+  Shape axes = axesBetween(0, matrices.rank());
+  std::reverse(axes.end() - 2, axes.end());
+  return matrices.apply("Transpose", {{"perm", Literal::integers(axes)}});
+}
+
 static Formula matrixProduct(Formula a, Formula b, bool transposeA, bool transposeB) {
-  return a.builder().op(a.rank() == 2 && b.rank() == 2 ? "MatMul" : "BatchMatMul", {a, b},
+  Shape left = a.shape(), right = b.shape();
+  if (left.size() < 2 || right.size() < 2) {
+    a.builder().fail("a factor is not a matrix");
+    return a;
+  }
+  // MindSpore's BatchMatMul does not broadcast correctly on the CPU.
+  if (Dims(left).drop_back(2) != Dims(right).drop_back(2)) {
+    Formula first = transposedIf(transposeA, a);
+    return a.builder().op("MatMulExt", {first, transposedIf(transposeB, b)});
+  }
+  return a.builder().op(left.size() == 2 ? "MatMul" : "BatchMatMul", {a, b},
                         {{"transpose_a", Literal::boolean(transposeA)},
                          {"transpose_b", Literal::boolean(transposeB)}});
 }
@@ -59,6 +77,10 @@ static Error conv2DGradient(GradientCall &call) {
   for (const Attribute &attribute : call.node().primitive()->attributes())
     if (attribute.name != "input_names" && attribute.name != "output_names")
       attributes.push_back(attribute);
+  // A convolution works this out for itself, but they do not.
+  if (const Literal *pad = call.node().attribute("pad"); pad && !call.node().attribute("pad_list"))
+    if (readOption(call.node(), "pad_mode") == Literal::string("pad"))
+      attributes.emplace_back("pad_list", *pad);
   for (unsigned index : {0, 1}) {
     Formula target = call.input(index);
     Formula shape = target.type().hasStaticShape()
