@@ -49,7 +49,7 @@ UNSUPPORTED = {
     "Arange", "ArgMinExt", "Clone", "FloorDivScalar", "GeluExt", "InplaceFillScalar",
     "InplaceFillTensor", "InplaceReLU", "InplaceZero", "LeakyReLUExt", "ListToTensor", "Narrow",
     "SliceExt", "SplitTensor", "StackExt", "StopGradient", "TensorToList", "TrilExt", "bool_and",
-    "bool_or",
+    "bool_or", "add", "sub", "mul", "less", "less_equal", "greater", "greater_equal",
 }
 
 
