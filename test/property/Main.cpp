@@ -35,6 +35,8 @@ struct Options {
   cl::opt<unsigned> randomPipelines{
       "random-pipelines", cl::init(3), cl::value_desc("N"), category,
       cl::desc("How many on each program, unless --passes is given (default: 3)")};
+  cl::opt<bool> equivalenceOnly{"equivalence-only", category,
+                                cl::desc("Only verify and check equivalence, for a long sweep")};
   cl::opt<bool> idempotent{"idempotent", category,
                            cl::desc("A second run of a pass, or of --passes, must change nothing")};
   cl::opt<bool> allowUndecided{"allow-undecided", category,
@@ -166,7 +168,7 @@ void Sweep::check(const Case &test, StringRef pipeline, bool isRandom) {
   currentCommands() = commandsFor(test, pipeline);
   Expected<Result> result = checkPipeline(
       Registry, pipeline, test.subject,
-      {.allowUndecided = Given.allowUndecided, .idempotent = Given.idempotent && !isRandom});
+      {.allowUndecided = Given.allowUndecided, .idempotent = Given.idempotent && !isRandom, .equivalenceOnly = Given.equivalenceOnly});
   Tally &tally = Tallies[isRandom ? "(random pipelines)" : pipeline];
   ++tally.runs;
   if (result) {

@@ -242,6 +242,12 @@ Expected<Result> Checker::check() {
   Expected<std::unique_ptr<Module>> before = TheSubject.read();
   if (!before)
     return before.takeError();
+  if (Demands.equivalenceOnly) {
+    if (Error error =
+            trial->changesInterface ? Error::success() : checkEquivalent(**before, *trial->module))
+      return error;
+    return trial->changed ? Result::Changed : Result::Unchanged;
+  }
   Expected<std::string> bytes = toMindIR(*trial->module);
   if (!bytes)
     return bytes.takeError();

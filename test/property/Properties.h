@@ -19,6 +19,8 @@ struct Strictness {
   bool allowUndecided = false;
   /// Whether a second run of the pipeline must change nothing.
   bool idempotent = false;
+  /// Whether to stop at the verifier and the equivalence check.
+  bool equivalenceOnly = false;
 };
 
 enum class Result : uint8_t {
