@@ -81,10 +81,11 @@ def passes(bench: Bench) -> None:
     """--dce and --cse in pass time, against LLVM's and MLIR's"""
     tools, nodes = bench.tools, bench.options.nodes
     links, groups = nodes // 10, nodes // 5
-    # What ours and theirs must leave. They have no Partials, and their CSE removes dead code too.
+    # What ours and theirs must leave. They have no Partials, and their CSE also removes the nodes
+    # that have no use to begin with.
     cases = [
         ("closures", "dce", 8 * links, (links + 1, 7 * links)),
-        ("closures", "cse", 10 * links, (links + 1, 7 * links)),
+        ("closures", "cse", 10 * links, (links + 1, 8 * links)),
         ("redundant", "dce", 4 * groups, (1, 4 * groups)),
         ("redundant", "cse", 4 * groups, (1, 3 * groups)),
     ]

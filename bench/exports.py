@@ -40,7 +40,10 @@ def size_of(tool: Path, model: Path) -> tuple[int, int, int]:
 def time_in_mindspore(model: Path, cases: list[list[Any]]) -> Times:
     """Seconds to load, to compile (the first call), and to run once more, averaged over cases."""
     ms = judge.ms
-    inputs = [[ms.Tensor(value) for value in case] for case in cases]
+    # MindSpore cannot compile a loaded model again for other shapes.
+    shapes = [[value.shape for value in case] for case in cases]
+    alike = [case for case, shape in zip(cases, shapes, strict=True) if shape == shapes[0]]
+    inputs = [[ms.Tensor(value) for value in case] for case in alike]
     start = time.perf_counter()
     cell = ms.nn.GraphCell(ms.load(str(model)))
     loaded = time.perf_counter()
