@@ -222,3 +222,8 @@ void Module::keepAlive(std::shared_ptr<const void> storage) {
 }
 
 } // namespace anf
+
+#if LLVM_ADDRESS_SANITIZER_BUILD
+// LLVM's library is not instrumented, so it would use slabs that its inline allocator has poisoned.
+extern "C" const char *__asan_default_options() { return "allow_user_poisoning=0"; }
+#endif

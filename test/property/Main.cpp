@@ -166,9 +166,10 @@ void Sweep::check(const Case &test, StringRef pipeline, bool isRandom) {
   if (isFinished())
     return;
   currentCommands() = commandsFor(test, pipeline);
-  Expected<Result> result = checkPipeline(
-      Registry, pipeline, test.subject,
-      {.allowUndecided = Given.allowUndecided, .idempotent = Given.idempotent && !isRandom, .equivalenceOnly = Given.equivalenceOnly});
+  Expected<Result> result = checkPipeline(Registry, pipeline, test.subject,
+                                          {.allowUndecided = Given.allowUndecided,
+                                           .idempotent = Given.idempotent && !isRandom,
+                                           .equivalenceOnly = Given.equivalenceOnly});
   Tally &tally = Tallies[isRandom ? "(random pipelines)" : pipeline];
   ++tally.runs;
   if (result) {
