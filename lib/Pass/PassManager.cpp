@@ -11,6 +11,7 @@ struct PassManager::State final : RewriteObserver {
   Error runSteps(Pipeline &steps, AnalysisCache &analyses);
   Error runFixpoint(PipelineStep &step, AnalysisCache &analyses);
   Error runPass(PipelineStep &step, AnalysisCache &analyses);
+  bool hasGrownTooMuch(PipelineStep &step);
   void sendRemark(const Remark &remark);
   void sendLimit(StringRef passName, StringRef limit);
 
@@ -27,6 +28,7 @@ struct PassManager::State final : RewriteObserver {
   raw_ostream *report = &llvm::errs();
   uint64_t rewriteLimit = std::numeric_limits<uint64_t>::max();
   uint64_t rewrites = 0;
+  int64_t growthLimit = 0;
   PassRun *current = nullptr;
 };
 
@@ -73,6 +75,7 @@ Error PassManager::State::runPass(PipelineStep &step, AnalysisCache &analyses) {
       return error;
 
   uint64_t revision = module.revision();
+  auto numNodes = static_cast<int64_t>(module.numNodes());
   Error error = [&]() -> Error {
     Rewriter rewriter(analyses, this);
     PassContext context(rewriter, *report);
@@ -84,6 +87,7 @@ Error PassManager::State::runPass(PipelineStep &step, AnalysisCache &analyses) {
       shieldResult(rewriter);
     return Error::success();
   }();
+  step.growth += static_cast<int64_t>(module.numNodes()) - numNodes;
   run.changed = module.revision() != revision;
   if (run.changed)
     analyses.clear();
@@ -112,10 +116,18 @@ Error PassManager::State::runFixpoint(PipelineStep &step, AnalysisCache &analyse
   return Error::success();
 }
 
+/// A pass's own budget follows the size of the model, and so would compound over the rounds.
+bool PassManager::State::hasGrownTooMuch(PipelineStep &step) {
+  if (step.growth > growthLimit && !std::exchange(step.isRetired, true))
+    sendLimit(step.info->name,
+              ("has added " + Twine(step.growth) + " nodes, and is left out of later rounds").str());
+  return step.isRetired;
+}
+
 Error PassManager::State::runSteps(Pipeline &steps, AnalysisCache &analyses) {
   for (PipelineStep &step : steps) {
     // In the last round of a fixpoint, most passes have already seen this very module.
-    if (step.idleRevision == analyses.module().revision())
+    if (step.idleRevision == analyses.module().revision() || hasGrownTooMuch(step))
       continue;
     if (Error error = step.pass ? runPass(step, analyses) : runFixpoint(step, analyses))
       return error;
@@ -163,7 +175,11 @@ uint64_t PassManager::numRewrites() const { return Impl->rewrites; }
 
 Error PassManager::run(Module &module) {
   Impl->rewrites = 0;
-  forEachPass(Impl->pipeline, [](PipelineStep &step) { step.idleRevision = 0; });
+  Impl->growthLimit = 10'000 + 2 * static_cast<int64_t>(module.numNodes());
+  forEachPass(Impl->pipeline, [](PipelineStep &step) {
+    step.idleRevision = step.growth = 0;
+    step.isRetired = false;
+  });
   AnalysisCache analyses(module);
   return Impl->runSteps(Impl->pipeline, analyses);
 }

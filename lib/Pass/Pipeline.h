@@ -19,6 +19,9 @@ struct PipelineStep {
   std::string text;
   /// The module's revision when the pass last ran and changed nothing.
   uint64_t idleRevision = 0;
+  /// The nodes that the pass has added in all its runs, less those that it has removed.
+  int64_t growth = 0;
+  bool isRetired = false;
 };
 using Pipeline = std::vector<PipelineStep>;
 
