@@ -186,6 +186,8 @@ Value *DumpReader::readValue(const Node &node, bool isCallee) {
   if (isPrimitive(node)) {
     StringRef opName = text;
     opName.consume_front("PrimFunc_");
+    if (opName.empty())
+      return nullptr;
     // The third row is the instance's name.
     return TheModule.primitive(opName, parseAttributes(node.cells.size() > 3 ? node.cells[3] : ""));
   }

@@ -119,8 +119,9 @@ Error PassManager::State::runFixpoint(PipelineStep &step, AnalysisCache &analyse
 /// A pass's own budget follows the size of the model, and so would compound over the rounds.
 bool PassManager::State::hasGrownTooMuch(PipelineStep &step) {
   if (step.growth > growthLimit && !std::exchange(step.isRetired, true))
-    sendLimit(step.info->name,
-              ("has added " + Twine(step.growth) + " nodes, and is left out of later rounds").str());
+    sendLimit(
+        step.info->name,
+        ("has added " + Twine(step.growth) + " nodes, and is left out of later rounds").str());
   return step.isRetired;
 }
 

@@ -27,6 +27,7 @@ private:
   void graph();
   void graphNotes();
   void weight();
+  int32_t compression();
   void definition();
   void nodeNotes(CNode &node);
 
@@ -112,6 +113,16 @@ void ModelParser::primitive() {
   Names.define(name, TheModule.createPrimitive(definition));
 }
 
+/// Protobuf would read any other number as an unknown field, and the weight as uncompressed.
+int32_t ModelParser::compression() {
+  constexpr int32_t lastKind = 6;
+  const char *place = Tokens.place();
+  int32_t kind = Values.smallInteger();
+  if (kind < 0 || kind > lastKind)
+    Tokens.fail(place, "the kinds of compression are 0 to " + Twine(lastKind));
+  return kind;
+}
+
 void ModelParser::weight() {
   Symbol name = Names.take('%', Current, "a name such as %w");
   if (!Current->isMain())
@@ -144,7 +155,7 @@ void ModelParser::weight() {
       if (field == "ref_key")
         definition.refKey = Values.optionalText();
       else if (field == "compression")
-        definition.compression = Values.smallInteger();
+        definition.compression = compression();
       else if (field == "extra")
         definition.extra = Values.extra(mindir::Message::Weight);
       else if (field != "external")

@@ -12,10 +12,8 @@
 
 #include <unistd.h>
 
-// NOLINTBEGIN(readability-identifier-naming)
 extern "C" int LLVMFuzzerInitialize(int *argc, char ***argv);
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-// NOLINTEND(readability-identifier-naming)
 
 using namespace anf;
 namespace cl = llvm::cl;

@@ -144,7 +144,6 @@ static size_t NumAccepted = 0, NumRefused = 0;
 using namespace anf;
 using namespace anf::fuzz;
 
-// NOLINTBEGIN(readability-identifier-naming, readability-non-const-parameter)
 extern "C" int LLVMFuzzerInitialize(int *argc, char ***argv) {
   for (StringRef flag : ArrayRef<char *>(*argv, *argc))
     for (auto [name, target] : Targets)
@@ -162,6 +161,9 @@ extern "C" int LLVMFuzzerInitialize(int *argc, char ***argv) {
   return 0;
 }
 
+/// What Graphviz's parser allocates is not ours to free when it gives up on a text.
+extern "C" const char *__lsan_default_suppressions() { return "leak:libcgraph\nleak:libcdt\n"; }
+
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   StringRef bytes(reinterpret_cast<const char *>(data), size);
   // The name is of no folder, so that no external data is found beside it.
@@ -169,4 +171,3 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                                                                                : NumRefused);
   return 0;
 }
-// NOLINTEND(readability-identifier-naming, readability-non-const-parameter)
