@@ -29,7 +29,8 @@ static StringRef skipBlanks(StringRef text) {
 bool Lexer::isBeforeParenthesis() const { return startsWith(skipBlanks(Rest), "("); }
 
 size_t Lexer::quotedLength(StringRef text) {
-  for (size_t i = 1; i < text.size() && text[i] != '\n'; i += text[i] == '\\' ? 2 : 1)
+  for (size_t i = 1; i < text.size() && text[i] != '\n' && text[i] != '\r';
+       i += text[i] == '\\' ? 2 : 1)
     if (text[i] == '"')
       return i + 1;
   fail(text.data(), "this string has no closing quote");
@@ -211,10 +212,11 @@ void Lexer::fail(const char *place, const Twine &message) {
   StringRef start = before.substr(before.find_last_of("\r\n") + 1);
   StringRef end = Source.drop_front(before.size());
   end = end.take_front(std::min(end.find_first_of("\r\n"), context));
+  size_t line = 1 + before.count('\n') + before.count('\r') - before.count("\r\n");
   auto column = 1 + llvm::count_if(start, [](char c) { return (c & 0xC0) != 0x80; });
   std::string lead = showable(start.take_back(context));
   llvm::raw_string_ostream stream(Message);
-  stream << FileName << ':' << 1 + before.count('\n') << ':' << column << ": " << message << '\n'
+  stream << FileName << ':' << line << ':' << column << ": " << message << '\n'
          << lead << showable(end) << '\n';
   stream.indent(std::max(0, llvm::sys::unicode::columnWidthUTF8(lead))) << '^';
 }
