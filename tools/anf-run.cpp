@@ -79,6 +79,8 @@ int main(int argc, char **argv) {
   }
   if (path.empty())
     return reportError(makeError("name a model to run"));
+  if (prefix == "-")
+    return reportError(makeError("-o takes the prefix of .npy files; leave it out to print"));
 
   Expected<std::unique_ptr<Module>> module = readModel(path);
   if (!module)

@@ -60,7 +60,12 @@ static Expected<Tensor> makeTensor(const Numbers &numbers, DType dtype) {
         return refuse();
       reals.push_back(*real);
     }
-    return tensorOfDoubles(dtype, numbers.shape, reals);
+    Tensor tensor = tensorOfDoubles(dtype, numbers.shape, reals);
+    // Infinity is written as a string, so a number that ends up there was too large.
+    for (auto [value, stored] : llvm::zip(numbers.values, readDoubles(tensor)))
+      if (value->getAsNumber() && !std::isfinite(stored))
+        return makeError("an element is too large for " + dtypeName(dtype));
+    return tensor;
   }
   std::vector<int64_t> integers;
   for (const json::Value *value : numbers.values) {
