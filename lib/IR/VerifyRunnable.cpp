@@ -48,11 +48,77 @@ static void checkUse(Use &use, Problems &problems) {
     problems.add(user, "it passes None to a graph");
 }
 
+/// Calls `visit` on the output of each graph that `callee` may be, through Partials and choices.
+static void forEachResult(Value *callee, ValueMap<bool> &seen, function_ref<void(Value *)> visit) {
+  SmallVector<Value *> pending{callee};
+  while (!pending.empty()) {
+    Value *value = pending.pop_back_val();
+    if (std::exchange(seen[value], true))
+      continue;
+    if (auto *graph = dyn_cast<Graph>(value))
+      visit(graph->output());
+    else if (auto partial = PartialView::match(value))
+      pending.push_back(partial->target());
+    else if (auto depend = DependView::match(value))
+      pending.push_back(depend->value());
+    else if (auto choice = ChoiceView::match(value))
+      llvm::append_range(pending, choice->arms());
+  }
+}
+
+/// Calls `visit` on what each direct call or Partial of the parameter's graph gives for it.
+static void forEachArgument(Parameter &parameter, function_ref<void(Value *)> visit) {
+  for (Use &use : parameter.graph()->uses()) {
+    bool isTarget = use.user() && use.operandNumber() == 1 && PartialView::match(use.user());
+    unsigned position = parameter.index() + (isTarget ? 1 : 0);
+    if ((isTarget || use.isCallee()) && position < use.user()->numArgs())
+      visit(use.user()->arg(position));
+  }
+}
+
+/// Goes by types, and where they are missing by where the value comes from.
+static bool returnsFunction(Graph &main) {
+  ValueMap<bool> seen(main.module());
+  ValueMap<bool> seenCallees(main.module());
+  SmallVector<Value *> pending;
+  auto follow = [&](Value *value) {
+    if (!std::exchange(seen[value], true))
+      pending.push_back(value);
+  };
+  follow(main.output());
+  while (!pending.empty()) {
+    Value *value = pending.pop_back_val();
+    Type type = value->type();
+    if (type.holdsFunction() || isa<Graph>(value) || PartialView::match(value))
+      return true;
+    if (type.isKnown() && !type.isSequence())
+      continue;
+    if (auto *parameter = dyn_cast<Parameter>(value)) {
+      forEachArgument(*parameter, follow);
+    } else if (auto call = CallView::match(value)) {
+      forEachResult(call->callee(), seenCallees, follow);
+    } else if (auto depend = DependView::match(value)) {
+      follow(depend->value());
+    } else if (auto sequence = SequenceView::match(value)) {
+      llvm::for_each(sequence->elements(), follow);
+    } else if (auto choice = SwitchView::match(value)) {
+      llvm::for_each(choice->arms(), follow);
+    } else if (auto layer = SwitchLayerView::match(value)) {
+      follow(layer->branches());
+    } else if (auto item = GetItemView::match(value)) {
+      if (auto whole = SequenceView::match(item->sequence()))
+        if (std::optional<size_t> position = item->position(whole->elements().size()))
+          follow(whole->elements()[*position]);
+    }
+  }
+  return false;
+}
+
 static void checkInterface(Graph &main, Problems &problems) {
   for (Parameter *parameter : main.parameters())
     if (!parameter->type().isKnown())
       problems.add(*parameter, "an input of the model needs a type");
-  if (main.output()->type().holdsFunction() || PartialView::match(main.output()))
+  if (returnsFunction(main))
     problems.add(main, "the model's result holds a function");
 }
 
