@@ -60,7 +60,9 @@ Expected<bool> Reducer::attempt(const Step &step, size_t first, size_t last, boo
   Candidate candidate(module, first, last);
   step.apply(candidate);
   candidate.sweep();
-  if ((mustShrink && measure(module) >= measure(*Best)) || llvm::errorToBool(verify(module)))
+  // Thorough, since a new name may clash with the key of a weight.
+  if ((mustShrink && measure(module) >= measure(*Best)) ||
+      llvm::errorToBool(verify(module, VerifyLevel::Thorough)))
     return false;
   Expected<bool> accepted = Test(module, step.name);
   if (!accepted || !*accepted)

@@ -4,6 +4,7 @@
 
 #include "anf/IR/Escape.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 
 #include <fcntl.h>
@@ -53,9 +54,15 @@ Expected<std::unique_ptr<TestCommand>> TestCommand::create(std::vector<std::stri
   if (std::error_code error = llvm::sys::fs::createUniqueDirectory("anf-reduce", folder))
     return makeError("cannot make a temporary folder: " + error.message());
   std::unique_ptr<TestCommand> command(new TestCommand(folder.str().str(), format));
-  if (!llvm::is_contained(llvm::drop_begin(args), "{}"))
-    args.emplace_back("{}");
-  std::replace(args.begin() + 1, args.end(), std::string("{}"), command->ModelPath);
+  bool isNamed = false;
+  for (std::string &arg : llvm::drop_begin(args)) {
+    SmallVector<StringRef> pieces;
+    StringRef(arg).split(pieces, "{}");
+    isNamed |= pieces.size() > 1;
+    arg = llvm::join(pieces, command->ModelPath);
+  }
+  if (!isNamed)
+    args.push_back(command->ModelPath);
   command->Args = std::move(args);
   return command;
 }

@@ -34,7 +34,7 @@ public:
     std::unique_ptr<llvm::MemoryBuffer> output;
   };
 
-  /// No shell is involved. The model's file name takes the place of each argument that is `{}`,
+  /// No shell is involved. The model's file name takes the place of each `{}` in the arguments,
   /// or else comes last. The file is in a folder of its own, which goes when this does.
   static Expected<std::unique_ptr<TestCommand>> create(std::vector<std::string> args,
                                                        Format format);
