@@ -138,6 +138,8 @@ static std::optional<std::pair<const Term *, int64_t>> withInteger(const Term &t
 
 Expected<bool> Symbolic::decide(const CNode &node, const Datum &value) {
   Condition condition(value.term);
+  std::optional<bool> &isOneBoolean = condition.core->skeleton->isOneBoolean;
+  isOneBoolean = isOneBoolean.value_or(true);
   // `index mod n == k` asks what a switch_layer of n arms does.
   constexpr int64_t mostArms = 1000;
   auto test = withInteger(*condition.core, "Equal");
@@ -159,9 +161,13 @@ Expected<size_t> Symbolic::pick(const CNode &node, const Datum &index, size_t co
   return ask(node, index.term, count, /*isNegated=*/false);
 }
 
+static bool hasOneElement(const Type &type) {
+  return type.isScalar() || (type.isTensor() && countElements(type.shape()) == 1);
+}
+
 /// The operand that a Select takes whole; null if it may mix the two, or broadcasts one.
 Expected<const Term *> Symbolic::select(const Operator &op, ArrayRef<const Term *> operands) {
-  Type result = op.site->type();
+  Type result = op.site->type().hasStaticShape() ? op.site->type() : operands[1]->type();
   for (const Term *arm : operands.drop_front())
     if (result.hasStaticShape() && arm->type().hasStaticShape() &&
         arm->type().shape() != result.shape())
@@ -177,7 +183,10 @@ Expected<const Term *> Symbolic::select(const Operator &op, ArrayRef<const Term 
       return nullptr;
     return operands[(flags.front() != 0) != condition.isNegated ? 1 : 2];
   }
-  if (llvm::any_of(condition.core->type().shape(), [](int64_t dim) { return dim > 1; }))
+  std::optional<bool> &isOneBoolean = condition.core->skeleton->isOneBoolean;
+  if (!isOneBoolean)
+    isOneBoolean = hasOneElement(condition.core->type()) || hasOneElement(operands[0]->type());
+  if (!*isOneBoolean)
     return nullptr;
   if (operands[1] == operands[2])
     return operands[1];

@@ -77,6 +77,9 @@ struct Term {
   mutable const Term *folded = nullptr;
   /// Of a Draw: whether its generator may have a seed.
   mutable bool isSeeded = false;
+  /// Whether a Select may take this for a single boolean. The first Switch or Select that tests
+  /// the skeleton settles it, so that both models see the same.
+  mutable std::optional<bool> isOneBoolean;
   /// Kept on the skeleton, so that both models see the same. See `type` and `sequenceType`.
   mutable const Type *recordedType = nullptr;
   mutable const Type *learnedSequenceType = nullptr;
