@@ -52,7 +52,16 @@ void Generator::define(const Term &function, bool nested, Tokens captured, Body 
       parameters.push_back(remember({parameter, sort, ArgumentBound}));
   }
   Tokens entry = scope.tokens;
-  scope.graph->setOutput(seal(body(parameters), entry));
+  Term result = body(parameters);
+  // MindSpore infers only the graphs that are called, and misses the types of closures in others.
+  for (const Term &parameter : parameters)
+    if (Options.runnable && parameter.sort.kind == Sort::Function &&
+        llvm::none_of(parameter.value->uses(), std::mem_fn(&Use::isCallee)) &&
+        canPass(parameter.sort.parameters(), scope.tokens)) {
+      Term called = call(parameter, obtainArguments(parameter.sort.parameters()));
+      result = {Build.depend(result.value, called.value), result.sort, result.bound};
+    }
+  scope.graph->setOutput(seal(result, entry));
   Current = outer;
   Build.insertAtEnd(*outer->graph);
 }
@@ -115,7 +124,11 @@ std::optional<Term> Generator::duplicateGraph(const Term &original) {
     copies[parameter] = copy.parameter(parameter->index());
   for (CNode &node : graph.nodes()) {
     SmallVector<Value *> args(llvm::map_range(node.args(), copyOf));
-    if (node.opName() == "Sub" && Roll.percent(30))
+    // An index would leave its range.
+    auto isIndex = [](const Use &use) {
+      return use.user() && use.user()->builtin() == Builtin::SwitchLayer;
+    };
+    if (node.opName() == "Sub" && Roll.percent(30) && llvm::none_of(node.uses(), isIndex))
       std::swap(args[0], args[1]);
     CNode *fresh = copy.createNode(copyOf(node.callee()), args);
     fresh->copyTypeFrom(node);
