@@ -34,11 +34,16 @@ for model in "chain $nodes" "nested-calls $((3 * graphs))"; do
   result=$(sed -n '/^  return %/ {s/^  return %//;s/"//g;s/ .*//;p;q}' printed)
 
   for pass in $passes; do
+    input=in.mindir
     case $pass in
+    grad)
+      input=floats.anf
+      sed 's/\bi32\b/f32/g; s/Bitwise[A-Za-z]*/Sub/g' printed > $input
+      ;;
     extract) pass="extract{output=$result}" ;;
     verify-form) pass="flatten-tuples,verify-form{form=flat-tuples}" ;;
     esac
-    expect 0 anf-opt in.mindir --passes="$pass" --verify-each -o out.mindir
+    expect 0 anf-opt $input --passes="$pass" --verify-each -o out.mindir
   done
   expect 0 anf-opt in.mindir -O --check-equivalence --verify-runnable --summary --stats --remarks \
     --print-changed --time-passes -o out.mindir
