@@ -10,6 +10,7 @@
 #include "anf/Rewrite/Choices.h"
 #include "anf/Rewrite/Cloner.h"
 #include "anf/Rewrite/DeadCode.h"
+#include "anf/Rewrite/Rounds.h"
 
 namespace anf {
 namespace {
@@ -110,6 +111,12 @@ bool isOnlyCalled(Graph &graph) {
   });
 }
 
+bool hasRandomOperator(const Module &module) {
+  return llvm::any_of(module.primitives(), [](Primitive *primitive) {
+    return primitive->hasUses() && primitiveEffects(*primitive).has(Effects::Random);
+  });
+}
+
 struct InlinePartials final : Pass {
   Option<bool> keepArms{*this, "keep-partial-arms", false,
                         "Leave a Partial on each arm of a Switch, which Ascend's backend prefers"};
@@ -122,16 +129,22 @@ struct InlinePartials final : Pass {
     removeDeadCode(rewriter);
     Inliner inliner(rewriter, *budget);
     auto rewriteCalls = [&] {
+      inliner.forgetRefusals();
       CallRewriter calls(rewriter, inliner, *keepArms ? ArmForm::Partials : ArmForm::Graphs);
       auto rewrite = [&](CNode &call, Rewriter &) { return calls.rewrite(call); };
       applyPatterns(rewriter, Pattern{Root::AnyCall, rewrite});
     };
-    rewriteCalls();
-    if (context.analysis<Captures>().any() && liftCaptures(rewriter, isOnlyCalled) > 0) {
-      rewriter.analyses().clear();
+    repeatWhileChanging(rewriter, [&] {
+      uint64_t revision = context.module().revision();
       rewriteCalls();
-    }
-    removeDeadCode(rewriter);
+      if (context.analysis<Captures>().any() && liftCaptures(rewriter, isOnlyCalled) > 0) {
+        rewriter.analyses().clear();
+        rewriteCalls();
+      }
+      removeDeadCode(rewriter);
+      // A graph that could not be copied may since have lost its other uses, or its random operator.
+      return context.module().revision() != revision && hasRandomOperator(context.module());
+    });
     return Error::success();
   }
 };

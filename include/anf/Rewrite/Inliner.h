@@ -54,6 +54,9 @@ public:
   /// Likewise, but takes nothing.
   bool canAfford(uint64_t nodes);
 
+  /// `whyNotCopy` remembers its refusals. This has it look again, for graphs that have changed.
+  void forgetRefusals() { Uncopyable.clear(); }
+
 private:
   Rewriter &TheRewriter;
   uint64_t Budget;
