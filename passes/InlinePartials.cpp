@@ -142,7 +142,8 @@ struct InlinePartials final : Pass {
         rewriteCalls();
       }
       removeDeadCode(rewriter);
-      // A graph that could not be copied may since have lost its other uses, or its random operator.
+      // A graph that could not be copied may since have lost its other uses, or its random
+      // operator.
       return context.module().revision() != revision && hasRandomOperator(context.module());
     });
     return Error::success();

@@ -36,6 +36,7 @@ PIPELINES.append([*LOWERINGS, "--insert-call-node", "--raise-calls"])
 NOT_RUN_HERE = {
     "extract": "it changes the interface; see test_data_flow.py",
     "fold-batchnorm": "it replaces weights; see test_fold_batchnorm.py",
+    "grad": "it changes the interface; see test_gradients.py",
     "strip-types": "MindSpore need not run its output",
     "verify-form": "it changes nothing",
 }

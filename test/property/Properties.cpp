@@ -222,7 +222,8 @@ Error Checker::checkFurtherRuns(const Trial &first, StringRef bytes) {
     if (Expected<Trial> stopped = runOn(TheSubject.read(), limit); !stopped)
       return explain("with --opt-bisect-limit=" + Twine(limit), stopped.takeError());
   }
-  if (!Demands.idempotent || first.reachedLimit)
+  // A gradient has a gradient of its own.
+  if (!Demands.idempotent || first.reachedLimit || first.changesInterface)
     return Error::success();
   Expected<Trial> second = runOn(fromBytes(bytes));
   if (!second)
