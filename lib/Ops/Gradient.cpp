@@ -107,13 +107,13 @@ static Formula sumIfStretched(Formula part, int64_t axis, Formula size) {
   return sum;
 }
 
-void GradientCall::giveBroadcast(unsigned index, Formula part, unsigned exactDims) {
-  if (!needs(index))
-    return;
-  Formula target = operand(index);
+static Formula undoBroadcast(Formula target, Formula part, unsigned exactDims,
+                             function_ref<bool(size_t axisFromEnd)> mayStretch) {
   Shape wanted = target.shape(), given = part.shape();
-  if (given.size() < wanted.size())
-    return fail("the gradient has a lower rank than its operand");
+  if (given.size() < wanted.size()) {
+    part.builder().fail("the gradient has a lower rank than its operand");
+    return part;
+  }
   size_t numLeading = given.size() - wanted.size();
   Shape leading, stretched;
   for (size_t axis = 0; axis < numLeading; ++axis)
@@ -124,10 +124,20 @@ void GradientCall::giveBroadcast(unsigned index, Formula part, unsigned exactDim
       continue;
     if (wanted[axis] == 1)
       stretched.push_back(axis);
-    else if (wanted[axis] == UnknownDim && mayStretch(index, wanted.size() - axis))
+    else if (wanted[axis] == UnknownDim && mayStretch(wanted.size() - axis))
       part = sumIfStretched(part, axis, target.dim(axis));
   }
-  give(index, part.sum(stretched, true));
+  return part.sum(stretched, true);
+}
+
+Formula GradientCall::sumToShapeOf(Formula target, Formula part) {
+  return undoBroadcast(target, part, 0, [](size_t) { return true; });
+}
+
+void GradientCall::giveBroadcast(unsigned index, Formula part, unsigned exactDims) {
+  auto byOthers = [&](size_t axisFromEnd) { return mayStretch(index, axisFromEnd); };
+  if (needs(index))
+    give(index, undoBroadcast(operand(index), part, exactDims, byOthers));
 }
 
 } // namespace anf

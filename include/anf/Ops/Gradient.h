@@ -60,6 +60,8 @@ public:
   /// against the others. The last `exactDims` dimensions are not broadcast.
   void giveBroadcast(unsigned index, Formula part, unsigned exactDims = 0);
   void giveElement(unsigned index, unsigned element, Formula part);
+  /// Sums `part` down to the shape of `target`, any of whose unknown dimensions may be a 1.
+  Formula sumToShapeOf(Formula target, Formula part);
 
 private:
   bool mayStretch(unsigned index, size_t axisFromEnd) const;

@@ -106,7 +106,11 @@ static Error preluGradient(GradientCall &call) {
   int64_t channel = x.rank() > 1 && countElements(slopes.shape()) != 1 ? 1 : -1;
   call.give(0, dy * twoSlopes(x, 1, alongAxis(slopes, channel, x.rank())));
   Formula negative = x * x.mask("Less", 0);
-  call.give(1, (dy * negative).sum(axesExcept(channel, x.rank()), false).reshapeLike(slopes));
+  Formula total = (dy * negative).sum(axesExcept(channel, x.rank()), false);
+  // Slopes of an unknown number may turn out to be one for all channels.
+  if (total.rank() == 1 && slopes.rank() == 1)
+    total = call.sumToShapeOf(slopes, total);
+  call.give(1, total.reshapeLike(slopes));
   return Error::success();
 }
 
@@ -208,8 +212,9 @@ static Error roundedDivGradient(GradientCall &call) {
 }
 
 static Error addNGradient(GradientCall &call) {
-  for (unsigned index = 0; index < call.operand(0).type().elements().size(); ++index)
-    call.giveElement(0, index, call.adjoint());
+  Formula terms = call.operand(0);
+  for (unsigned index = 0; index < terms.type().elements().size(); ++index)
+    call.giveElement(0, index, call.sumToShapeOf(terms.item(index), call.adjoint()));
   return Error::success();
 }
 
