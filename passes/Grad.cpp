@@ -1,6 +1,7 @@
 // grad: make the model return the gradients of its output.
 //   graph @main(%x, %y) { return Mul(%x, %y) }  =>  graph @main(%x, %y) { return (%y, %x) }
 #include "anf/IR/Escape.h"
+#include "anf/IR/Layout.h"
 #include "anf/Pass/PassRegistry.h"
 #include "anf/Rewrite/Gradient.h"
 #include "anf/Rewrite/ModelInputs.h"
@@ -17,6 +18,8 @@ static Expected<Value *> findVariable(const Module &module, StringRef name) {
       return weight;
   return makeError("no weight is called " + quote(name) + ", and " + notAnInput);
 }
+
+constexpr const char *TypeAdvice = "; give it one with --infer-shapes=input=NAME:TYPE";
 
 namespace {
 
@@ -38,6 +41,8 @@ struct Grad final : Pass {
       Expected<Value *> variable = findVariable(module, name);
       if (!variable)
         return variable.takeError();
+      if (!(*variable)->type().isKnown())
+        return makeError("the type of " + quote(name) + " is not known" + TypeAdvice);
       if (!holdsFloats((*variable)->type()))
         return makeError(quote(name) + " holds no floats: its type is " +
                          (*variable)->type().str());
@@ -47,13 +52,20 @@ struct Grad final : Pass {
       llvm::copy_if(values, std::back_inserter(options.variables),
                     [](Value *candidate) { return holdsFloats(candidate->type()); });
     };
-    if (*inputs || (wrt->empty() && !*weights))
+    bool byInputs = *inputs || (wrt->empty() && !*weights);
+    if (byInputs) {
       addFloats(module.main().parameters());
+      for (Parameter *input : module.main().parameters())
+        if (!input->type().isKnown() && !isMonad(input))
+          context.rewriter().reachedLimit("leaves out " + describe(*input) +
+                                          ", whose type is not known" + TypeAdvice);
+    }
     if (*weights)
       addFloats(module.weights());
-    if (options.variables.empty())
-      return makeError(Twine("the model has no float ") + (*weights ? "weights" : "inputs") +
-                       " to differentiate by");
+    if (options.variables.empty()) {
+      StringRef kinds = !byInputs ? "weights" : *weights ? "inputs or weights" : "inputs";
+      return makeError("the model has no float " + kinds + " to differentiate by");
+    }
     return differentiate(context.rewriter(), options);
   }
 };

@@ -32,17 +32,26 @@ static Expected<Type> parseInputType(StringRef text, const Type &recorded) {
   return Type::tensor(dtype ? *dtype : recorded.dtype(), shape);
 }
 
+/// Sets `hasBatch` if the type has a first dimension that is, or may be, of this size.
+static Type withBatchSize(const Type &type, int64_t size, bool &hasBatch) {
+  if (type.isSequence() && !type.hasDynamicLength()) {
+    std::vector<Type> elements;
+    for (const Type &element : type.elements())
+      elements.push_back(withBatchSize(element, size, hasBatch));
+    return type.kind() == Type::Kind::List ? Type::list(elements) : Type::tuple(elements);
+  }
+  Shape shape(type.shape().begin(), type.shape().end());
+  if (shape.empty() || (shape[0] != UnknownDim && shape[0] != size))
+    return type;
+  hasBatch = true;
+  return std::exchange(shape[0], size) == size ? type : Type::tensor(type.dtype(), shape);
+}
+
 static Error setBatchSize(const Module &module, int64_t size, std::vector<Type> &types) {
   bool hasBatch = false;
-  for (Parameter *input : module.main().parameters()) {
-    Type type = input->type();
-    Shape shape(type.shape().begin(), type.shape().end());
-    if (shape.empty() || (shape[0] != UnknownDim && shape[0] != size))
-      continue;
-    hasBatch = true;
-    if (std::exchange(shape[0], size) != size)
-      types[input->index()] = Type::tensor(type.dtype(), shape);
-  }
+  for (Parameter *input : module.main().parameters())
+    if (Type type = withBatchSize(input->type(), size, hasBatch); type != input->type())
+      types[input->index()] = type;
   if (!hasBatch)
     return makeError("no input has an unknown first dimension; use input=NAME:[SHAPE]");
   return Error::success();
@@ -73,6 +82,8 @@ struct InferShapes final : Pass {
       Expected<Parameter *> input = findModelInput(module, name);
       if (!input)
         return input.takeError();
+      if (Type type = (*input)->type(); type.isMonad() || type.isSequence() || type.isFunction())
+        return makeError(quote(name) + " cannot become a tensor: its type is " + type.str());
       if (Error error =
               parseInputType(text, (*input)->type()).moveInto(options.inputs[(*input)->index()]))
         return error;
