@@ -18,7 +18,8 @@ gtest_discover_tests(anf-unit-tests DISCOVERY_MODE PRE_TEST)
 
 file(GLOB sources CONFIGURE_DEPENDS property/*.cpp)
 anf_add_program(anf-property-test SOURCES ${sources} DEPENDS ${libraries})
-add_test(NAME properties COMMAND anf-property-test)
+# The sanitizers make each program take tens of times as long.
+add_test(NAME properties COMMAND anf-property-test $<$<BOOL:${ANF_SANITIZE}>:--seeds=3> COMMAND_EXPAND_LISTS)
 
 anf_add_pass_plugin(TestPlugin Plugins/Inputs/TestPlugin.cpp)
 anf_configure_target(TestPlugin)
