@@ -19,7 +19,10 @@ gtest_discover_tests(anf-unit-tests DISCOVERY_MODE PRE_TEST)
 file(GLOB sources CONFIGURE_DEPENDS property/*.cpp)
 anf_add_program(anf-property-test SOURCES ${sources} DEPENDS ${libraries})
 # The sanitizers make each program take tens of times as long.
-add_test(NAME properties COMMAND anf-property-test $<$<BOOL:${ANF_SANITIZE}>:--seeds=3> COMMAND_EXPAND_LISTS)
+if(ANF_SANITIZE)
+  set(fewer_programs --seeds=3)
+endif()
+add_test(NAME properties COMMAND anf-property-test ${fewer_programs})
 
 anf_add_pass_plugin(TestPlugin Plugins/Inputs/TestPlugin.cpp)
 anf_configure_target(TestPlugin)
