@@ -74,8 +74,9 @@ private:
     if (node.scope() && startsWith(*node.scope(), "recompute") &&
         !(node.notes() && node.notes()->hints.isSet("need_cse_after_recompute")))
       return "it is recomputed on purpose";
-    // These make no storage, and at most read.
-    if (node.builtin() != Builtin::None && node.builtin() != Builtin::Call)
+    // These make no storage, and at most read. A list is storage of its own.
+    if (node.builtin() != Builtin::None && node.builtin() != Builtin::Call &&
+        node.builtin() != Builtin::MakeList)
       return nullptr;
     Effects effects = TheRewriter.effects().ofNode(node);
     if (effects.has(Effects::Random))

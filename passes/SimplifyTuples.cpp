@@ -4,6 +4,7 @@
 //   TupleGetItem((3, 4), 0)                             =>  3
 //   MakeTuple(TupleGetItem(t, 0), TupleGetItem(t, 1))   =>  t, if that is all of t
 // Where `b` has effects, the result is `Depend(a, b)`.
+#include "anf/Analysis/WrittenValues.h"
 #include "anf/Pass/PassRegistry.h"
 #include "anf/Rewrite/Indexing.h"
 #include "anf/Rewrite/Rounds.h"
@@ -31,6 +32,11 @@ Outcome foldRepacking(CNode &node, Rewriter &rewriter) {
   if (llvm::any_of(node.uses(),
                    [](Use &use) { return use.user() && SwitchLayerView::match(use.user()); }))
     return rewriter.decline(node, "switch_layer needs a MakeTuple");
+  auto isWritten = [&](Value *list) {
+    return rewriter.analysis<WrittenValues>().mayBeWritten(list);
+  };
+  if (sequence.isList() && (isWritten(&node) || isWritten(first->sequence())))
+    return rewriter.decline(node, "one of the two lists may be changed in place");
   rewriter.replace(node, first->sequence(), {});
   return Outcome::changed("repackings folded");
 }

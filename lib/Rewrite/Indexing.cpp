@@ -1,5 +1,6 @@
 #include "anf/Rewrite/Indexing.h"
 
+#include "anf/Analysis/WrittenValues.h"
 #include "anf/Rewrite/Dependencies.h"
 #include "anf/Rewrite/Runnable.h"
 
@@ -30,6 +31,9 @@ Outcome foldIndexing(CNode &node, Rewriter &rewriter) {
   const Literal *literal = literalOf(source);
   if (!sequence && !(literal && literal->isSequence()))
     return Outcome::noMatch();
+  bool isList = sequence ? sequence->isList() : literal->kind() == Literal::Kind::List;
+  if (isList && rewriter.analysis<WrittenValues>().mayBeWritten(source))
+    return rewriter.decline(node, "the list may be changed in place");
   std::optional<size_t> position =
       item.position(sequence ? sequence->elements().size() : literal->elements().size());
   if (!position)
