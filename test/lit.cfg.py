@@ -25,7 +25,9 @@ config.substitutions += [
     ("%python", sys.executable),
     ("%root", os.path.dirname(config.test_source_root)),
 ]
-if os.path.isdir(params["corpus"]):
-    config.available_features.add("corpus")
 if params["sanitize"]:
     config.available_features.add("sanitizers")
+    # A sweep of one pass over every export, or over the corpus, would take minutes.
+    config.excludes.append("exports.test")
+elif os.path.isdir(params["corpus"]):
+    config.available_features.add("corpus")
