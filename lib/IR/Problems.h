@@ -19,6 +19,7 @@ public:
       ++Count;
   }
   bool empty() const { return Count == 0; }
+  size_t size() const { return Count; }
 
   Error take() const {
     if (Count > MostShown)

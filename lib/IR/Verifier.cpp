@@ -16,6 +16,8 @@
 #include "anf/IR/Escape.h"
 #include "anf/IR/Views.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 namespace anf {
 
 class Verifier {
@@ -33,12 +35,47 @@ private:
   void checkCall(CNode &node);
   void checkArity(CNode &call, Value *callee, size_t numArgs);
   void checkBookkeeping();
+  void addBadCall(CNode &call, const Twine &problem) {
+    Found.add(call, problem);
+    ++NumBadCalls;
+  }
 
   const Module &TheModule;
   Problems Found;
   ValueMap<bool> Defined;
+  /// Many calls may choose from one long tuple. This has each with a number of arguments.
+  llvm::DenseSet<std::pair<Value *, size_t>> CheckedArms;
+  size_t NumBadCalls = 0;
   bool HasCaptures = false;
 };
+
+char BadCalls::ID = 0;
+
+bool isWellFormedShape(ArrayRef<int64_t> shape) {
+  return llvm::all_of(shape, [&](int64_t dim) {
+    return dim >= UnknownDim || (dim == UnknownRank && shape.size() == 1);
+  });
+}
+
+/// MindSpore gives its release as the `model_version`. Some builds of 1.7 wrote no version.
+static bool isOfVersionedRelease(const ModelInfo &info) {
+  StringRef release = info.modelVersion ? StringRef(*info.modelVersion) : "";
+  return !info.isLegacy() && !release.empty() && llvm::isDigit(release.front()) &&
+         release.compare_numeric("1.8") >= 0;
+}
+
+Error verifyVersion(const ModelInfo &info) {
+  // It is the last field that matters, and without it operands would be taken for those of 1.x.
+  if (!info.mindIRVersion && isOfVersionedRelease(info))
+    return makeError("it has no mind_ir_version, which a model of MindSpore " +
+                     escape(*info.modelVersion) + " ends with; the file may be cut short");
+  int64_t version = info.mindIRVersion.value_or(0);
+  if (version < 0 || version > NewestMindIRVersion)
+    return makeError("its mind_ir_version, " + Twine(version) + ", is of " +
+                     (version < 0 ? "no" : "a later") + " MindSpore; this release reads up to " +
+                     Twine(NewestMindIRVersion));
+  return Error::success();
+}
 
 void Verifier::checkHeader() {
   const ModelInfo &info = TheModule.info();
@@ -46,10 +83,8 @@ void Verifier::checkHeader() {
     Found.add("the model has no producer_name, which MindSpore requires");
   if (!info.modelVersion)
     Found.add("the model has no model_version, which MindSpore requires");
-  int64_t version = info.mindIRVersion.value_or(0);
-  if (version < 0 || version > NewestMindIRVersion)
-    Found.add("mind_ir_version is " + Twine(version) + ", and the newest we know is " +
-              Twine(NewestMindIRVersion));
+  if (Error error = verifyVersion(info))
+    Found.add(llvm::toString(std::move(error)));
 }
 
 void Verifier::checkLiteral(const Value &owner, const Literal &literal) {
@@ -71,9 +106,12 @@ void Verifier::checkData() {
     const Weight::Definition &definition = weight->definition();
     bool isDense = definition.storage == Weight::Storage::Inline ||
                    definition.storage == Weight::Storage::External;
-    if (isDense && definition.compression.value_or(0) == 0)
+    if (isDense && definition.compression.value_or(0) == 0) {
       if (Error error = definition.data.checkSize())
         Found.add(*weight, llvm::toString(std::move(error)));
+    } else if (!isWellFormedShape(definition.data.shape())) {
+      Found.add(*weight, shapeToString(definition.data.shape()) + " is no shape");
+    }
   }
   llvm::DenseSet<const LiteralRecord *> checked;
   for (Constant *constant : TheModule.constants())
@@ -121,8 +159,8 @@ void Verifier::checkBuiltin(CNode &node, Builtin builtin) {
       break;
     if (auto *graph = dyn_cast<Graph>(node.arg(0));
         graph && node.numArgs() - 1 > graph->numParameters())
-      Found.add(node, "it binds " + Twine(node.numArgs() - 1) + " arguments, but " +
-                          describe(*graph) + " takes " + Twine(graph->numParameters()));
+      addBadCall(node, "it binds " + Twine(node.numArgs() - 1) + " arguments, but " +
+                           describe(*graph) + " takes " + Twine(graph->numParameters()));
     break;
   case Builtin::Call:
     if (expect(1, /*exactly=*/false))
@@ -163,14 +201,15 @@ void Verifier::checkArity(CNode &call, Value *callee, size_t numArgs) {
       target = partial->target();
     }
     if (auto *graph = dyn_cast<Graph>(target); graph && given != graph->numParameters())
-      Found.add(call, "it passes " + Twine(given) + (given == 1 ? " argument" : " arguments") +
-                          " to " + describe(*graph) + ", which takes " +
-                          Twine(graph->numParameters()));
+      addBadCall(call, "it passes " + Twine(given) + (given == 1 ? " argument" : " arguments") +
+                           " to " + describe(*graph) + ", which takes " +
+                           Twine(graph->numParameters()));
   };
   if (!Found.empty())
     return;
   auto layer = isChecked(callee) ? SwitchLayerView::match(callee) : std::nullopt;
-  if (layer && !isChecked(layer->branches()))
+  if (layer &&
+      (!isChecked(layer->branches()) || !CheckedArms.insert({layer->branches(), numArgs}).second))
     return;
   if (auto choice = isChecked(callee) ? ChoiceView::match(callee) : std::nullopt)
     llvm::for_each(choice->arms(), checkTarget);
@@ -184,7 +223,7 @@ void Verifier::checkCall(CNode &node) {
       isa<Weight>(node.callee()) || (literal && literal->kind() != Literal::Kind::ClassType &&
                                      literal->kind() != Literal::Kind::Opaque);
   if (isData)
-    Found.add(node, "it calls " + describe(*node.callee()) + ", which is no function");
+    addBadCall(node, "it calls " + describe(*node.callee()) + ", which is no function");
   checkArity(node, node.callee(), node.numArgs());
 }
 
@@ -244,6 +283,8 @@ Error Verifier::run(VerifyLevel level) {
     verifyCaptures(TheModule, Found);
   if (Found.empty() && level == VerifyLevel::Thorough)
     checkBookkeeping();
+  if (NumBadCalls != 0 && NumBadCalls == Found.size())
+    return llvm::make_error<BadCalls>(llvm::toString(Found.take()));
   return Found.take();
 }
 

@@ -19,6 +19,12 @@ const char *mindir::describeForeignFile(StringRef bytes) {
     return "this is a NumPy array (.npy), not MindIR";
   if (startsWith(bytes, "PK\x03\x04"))
     return "this is a zip archive, such as a PyTorch model, not MindIR";
+  if (startsWith(bytes, "\x1F\x8B"))
+    return "this is compressed with gzip; unpack it first";
+  if (startsWith(bytes, "version https://git-lfs"))
+    return "this is a Git LFS pointer; fetch the model with 'git lfs pull'";
+  if (bytes.take_front(mindir::DataAlignment).rtrim('\0') == "\x01")
+    return "this is the data file of a split model; name the *_graph.mindir beside its folder";
   if (startsWith(bytes, "\xFF\xFE") || startsWith(bytes, "\xFE\xFF"))
     return "this is UTF-16 text; save it as UTF-8";
   // MindIR's first field is a string, and ONNX's is a number.

@@ -6,6 +6,7 @@
 #include "Foreign.h"
 #include "WeightReader.h"
 #include "anf/IR/Escape.h"
+#include "anf/IR/Verifier.h"
 
 namespace anf {
 using namespace mindir;
@@ -92,15 +93,18 @@ Error ModelReader::readHeader() {
       info.extra += field.whole();
     }
   }
+  if (field.damage() && !info.irVersion && !info.producerName && Graphs.front().parts.empty())
+    return makeError("this is neither MindIR nor plain text, or its start is damaged");
+  // A checkpoint may end in a checksum, which is no protobuf.
+  if (field.damage() && startsWith(File->getBuffer().take_back(17), "crc_num"))
+    return makeError("this is a checkpoint (.ckpt), not MindIR");
   if (field.damage())
     return damagedAt(field.damage());
   if (Graphs.front().parts.empty())
     return makeError("there is no graph in the file; it may be a checkpoint (.ckpt), or cut short");
   // Whatever else seems wrong with such a file would be beside the point.
-  if (info.mindIRVersion > NewestMindIRVersion)
-    return makeError("its mind_ir_version, " + Twine(*info.mindIRVersion) +
-                     ", is of a later MindSpore; this release reads up to " +
-                     Twine(NewestMindIRVersion));
+  if (Error error = verifyVersion(info))
+    return error;
   if (llvm::errorToBool(checkExtra(info.extra, Message::Model)))
     return damagedAt(nullptr);
   TheModule.setDecoder(decoder(info));

@@ -92,12 +92,6 @@ static bool fuzzPipeline(Buffer input) {
   return true;
 }
 
-/// The verifier cannot see a bad call through a function value until a pass finds the callee.
-static bool isBadCall(StringRef problem) {
-  return problem.contains(": it passes ") || problem.contains(": it binds ") ||
-         problem.contains(", which is no function");
-}
-
 static bool fuzzOptimize(Buffer input) {
   auto read = [&] {
     return looksBinary(input->getBuffer())
@@ -113,8 +107,7 @@ static bool fuzzOptimize(Buffer input) {
   require(manager.addPass("O"));
   require(manager.run(**module));
   if (Error error = verify(**module)) {
-    std::string message = llvm::toString(std::move(error));
-    require(isBadCall(message) ? Error::success() : makeError(message));
+    require(llvm::handleErrors(std::move(error), [](const BadCalls &) {}));
     return false;
   }
   require(verify(**module, VerifyLevel::Thorough));

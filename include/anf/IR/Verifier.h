@@ -13,13 +13,30 @@ enum class VerifyLevel : uint8_t {
   Thorough,
 };
 
+/// What `verify` gives if all that is wrong is that calls do not fit their callees. It cannot see
+/// through every function value, so a pass may uncover this in a model that had passed.
+struct BadCalls final : llvm::ErrorInfo<BadCalls, llvm::StringError> {
+  explicit BadCalls(const Twine &message) : ErrorInfo(message, llvm::inconvertibleErrorCode()) {}
+  static char ID;
+};
+
 /// Checks the rules that passes rely on, and those of MindSpore's loader. The error has one line
 /// for each of the first problems, naming the graph and the node. Takes linear time.
 Error verify(const Module &module, VerifyLevel level = VerifyLevel::Normal);
 
+/// Whether no dimension is negative, but for unknown ones and a lone unknown rank.
+bool isWellFormedShape(ArrayRef<int64_t> shape);
+
+/// The part of `verify` that tells a model of a later MindSpore, or one that has lost its end.
+Error verifyVersion(const ModelInfo &info);
+
 /// Checks that a valid module has a form that MindSpore runs, and not just one that it loads.
 /// It cannot tell whether a device has a kernel for each operator.
 Error verifyRunnable(const Module &module);
+
+/// One of its rules: whether `result` is a Load, perhaps behind Depends, that needs no call in its
+/// graph. MindSpore finds no output in a model that returns one.
+bool isBareLoad(Value *result);
 
 } // namespace anf
 
