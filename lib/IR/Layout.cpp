@@ -151,8 +151,35 @@ std::optional<Type> FunctionTypes::correct(Value *value, const Type &recorded) {
   return namesOnlyGraphs(recorded) ? std::nullopt : std::optional(Type());
 }
 
+/// Places a node or a constant that has no name by the first named node that it leads to.
+static std::string describeByUse(const Value &value) {
+  const auto *node = dyn_cast<CNode>(&value);
+  std::string what = !node                                 ? "constant"
+                     : node->callee() && node->primitive() ? escape(node->opName())
+                                                           : "call";
+  // The model may be invalid, and have a cycle.
+  constexpr unsigned farthest = 256;
+  const Value *current = &value;
+  for (unsigned step = 0; step < farthest && current->hasUses(); ++step) {
+    const Use &use = *current->uses().begin();
+    if (!use.user())
+      return "the " + what + (step == 0 ? " that is" : " that feeds") + " the result of " +
+             describe(use.graph());
+    current = use.user();
+    if (!current->name().empty())
+      return "the " + what + " that feeds " + describe(*current);
+  }
+  return "an unnamed " + what + (node ? " in " + describe(*node->graph()) : "");
+}
+
 std::string describe(const Value &value) {
-  std::string name = value.name().empty() ? "#" + std::to_string(value.id()) : quote(value.name());
+  if (value.name().empty() && isa<CNode, Constant>(value))
+    return describeByUse(value);
+  std::string name = quote(value.name());
+  if (const auto *parameter = dyn_cast<Parameter>(&value); parameter && value.name().empty())
+    name = "number " + std::to_string(parameter->index() + 1);
+  else if (value.name().empty())
+    name = "without a name";
   switch (value.kind()) {
   case Value::Kind::CNode:
     return "node " + name + " in " + describe(*value.graph());
