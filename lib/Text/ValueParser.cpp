@@ -2,6 +2,9 @@
 
 #include "Numbers.h"
 #include "anf/IR/Escape.h"
+#include "anf/IR/Verifier.h"
+
+#include "llvm/ADT/StringSet.h"
 
 namespace anf::text {
 
@@ -34,6 +37,7 @@ DType ValueParser::dtype() {
 }
 
 Shape ValueParser::shape() {
+  const char *place = Tokens.place();
   Shape dims;
   if (Tokens.accept("["))
     Tokens.list("]", [&] {
@@ -41,6 +45,8 @@ Shape ValueParser::shape() {
                      : Tokens.accept("*") ? UnknownRank
                                           : Tokens.takeInteger());
     });
+  if (!isWellFormedShape(dims))
+    Tokens.fail(place, "a dimension is a count or '?', and '*' stands alone");
   return dims;
 }
 
@@ -236,8 +242,12 @@ Literal ValueParser::literal(unsigned depth) {
   if (!Tokens.accept("{"))
     return wordLiteral();
   std::vector<std::string> keys;
+  llvm::StringSet<> seen;
   Tokens.list("}", [&] {
+    const char *place = Tokens.place();
     keys.push_back(Tokens.takeKey("a key"));
+    if (!seen.insert(keys.back()).second)
+      Tokens.fail(place, "the key " + quote(keys.back()) + " is given twice");
     Tokens.expect("=");
     element();
   });
@@ -261,10 +271,15 @@ const LiteralRecord &ValueParser::literalRecord() {
 
 std::vector<Attribute> ValueParser::attributes() {
   std::vector<Attribute> result;
+  llvm::StringSet<> seen;
   Tokens.expect("{");
   Tokens.list("}", [&] {
+    const char *start = Tokens.place();
     std::string name = Tokens.takeKey("the name of an attribute");
     Tokens.expect("=");
+    // A MindIR file may repeat a name, and its text then has the bytes.
+    if (!seen.insert(name).second && !Tokens.at("raw"))
+      Tokens.fail(start, "the attribute " + quote(name) + " is given twice");
     const char *place = Tokens.place();
     if (Tokens.accept("raw")) {
       Expected<Attribute> imported = mindir::importAttribute(TheModule, Tokens.takeBytes());

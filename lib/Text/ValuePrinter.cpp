@@ -2,6 +2,9 @@
 
 #include "Numbers.h"
 #include "anf/IR/Escape.h"
+#include "anf/IR/Verifier.h"
+
+#include "llvm/ADT/StringSet.h"
 
 namespace anf::text {
 
@@ -60,6 +63,7 @@ bool ValuePrinter::announce(bool hasText, StringRef encoded, Spelling usual,
 static bool hasText(const Type &type, unsigned depth = 0) {
   auto nested = [&](const Type &inner) { return hasText(inner, depth + 1); };
   return depth <= ValueDepthLimit && type.kind() != Type::Kind::Opaque &&
+         (!type.isTensor() || isWellFormedShape(type.shape())) &&
          llvm::all_of(type.elements(), nested) &&
          (!type.dynamicItem().isKnown() || nested(type.dynamicItem()));
 }
@@ -126,7 +130,10 @@ static bool hasText(const Literal &literal, unsigned depth = 0) {
     return false;
   if (literal.kind() == Literal::Kind::Integer || literal.kind() == Literal::Kind::Float)
     return formatScalar(literal).has_value();
-  return llvm::all_of(literal.elements(),
+  llvm::StringSet<> keys;
+  auto isNew = [&](StringRef key) { return keys.insert(key).second; };
+  return (literal.kind() != Literal::Kind::Dict || llvm::all_of(literal.keys(), isNew)) &&
+         llvm::all_of(literal.elements(),
                       [&](const Literal &element) { return hasText(element, depth + 1); });
 }
 
@@ -234,11 +241,17 @@ void ValuePrinter::value(StringRef name, const Literal &literal, StringRef encod
 
 void ValuePrinter::attributes(ArrayRef<Attribute> attributes, Spelling usual) {
   llvm::ListSeparator comma;
+  llvm::SmallDenseSet<StringRef, 16> seen;
   Out << '{';
   for (const Attribute &attribute : attributes) {
     printWord(Out << comma, attribute.name);
     Out << " = ";
-    value(attribute.name, attribute.value, attribute.encoded, usual);
+    if (Brief || seen.insert(attribute.name).second)
+      value(attribute.name, attribute.value, attribute.encoded, usual);
+    else if (attribute.encoded.empty())
+      printBytes(Out << "raw ", mindir::encodeAttribute(attribute.name, attribute.value, usual));
+    else
+      printBytes(Out << "raw ", attribute.encoded);
   }
   Out << '}';
 }
