@@ -114,12 +114,37 @@ static bool returnsFunction(Graph &main) {
   return false;
 }
 
+bool isBareLoad(Value *result) {
+  // A faulty pass may have left no value, or a cycle, which is for `verify` to report.
+  if (!result || !isa<CNode>(result))
+    return false;
+  Graph &graph = *result->graph();
+  Value *load = result;
+  for (size_t step = 0; load && step < graph.numNodes() && DependView::match(load); ++step)
+    load = DependView::match(load)->value();
+  if (!load || !LoadView::match(load))
+    return false;
+  ValueMap<bool> live(graph.module());
+  live[result] = true;
+  for (CNode &node : llvm::reverse(graph.nodes())) {
+    if (!live[&node])
+      continue;
+    if (!node.primitive() || node.builtin() == Builtin::Call)
+      return false;
+    for (Value *operand : node.operands())
+      live[operand] = true;
+  }
+  return true;
+}
+
 static void checkInterface(Graph &main, Problems &problems) {
   for (Parameter *parameter : main.parameters())
     if (!parameter->type().isKnown())
       problems.add(*parameter, "an input of the model needs a type");
   if (returnsFunction(main))
     problems.add(main, "the model's result holds a function");
+  if (isBareLoad(main.output()))
+    problems.add(main, "the model makes no call and returns a Load");
 }
 
 Error verifyRunnable(const Module &module) {

@@ -79,13 +79,7 @@ Error PassManager::State::runPass(PipelineStep &step, AnalysisCache &analyses) {
   Error error = [&]() -> Error {
     Rewriter rewriter(analyses, this);
     PassContext context(rewriter, *report);
-    bool wasBare = returnsBareLoad(module);
-    if (Error failure = step.pass->run(context))
-      return failure;
-    rewriter.sortMarkedGraphs();
-    if (!wasBare && returnsBareLoad(module))
-      shieldResult(rewriter);
-    return Error::success();
+    return keepingRunnable(rewriter, [&] { return step.pass->run(context); });
   }();
   step.growth += static_cast<int64_t>(module.numNodes()) - numNodes;
   run.changed = module.revision() != revision;

@@ -1,34 +1,11 @@
 #include "anf/Rewrite/Runnable.h"
 
-#include "anf/Analysis/Callees.h"
+#include "anf/IR/Verifier.h"
+#include "anf/IR/Views.h"
 
 namespace anf {
 
-/// A faulty pass may have left no value, or a cycle, which is for the verifier to report.
-static bool isLoadBehindDepends(Value *value, const Module &module) {
-  for (size_t step = 0; value && step < module.numNodes() && DependView::match(value); ++step)
-    value = DependView::match(value)->value();
-  return value && LoadView::match(value);
-}
-
-bool returnsBareLoad(Module &module) {
-  Graph &main = module.main();
-  if (!isLoadBehindDepends(main.output(), module))
-    return false;
-  ValueMap<bool> live(module);
-  live[main.output()] = true;
-  for (CNode &node : llvm::reverse(main.nodes())) {
-    if (!live[&node])
-      continue;
-    if (calledValue(node))
-      return false;
-    for (Value *operand : node.operands())
-      live[operand] = true;
-  }
-  return true;
-}
-
-void shieldResult(Rewriter &rewriter) {
+static void shieldResult(Rewriter &rewriter) {
   Graph &main = rewriter.module().main();
   InsertionGuard guard(rewriter);
   rewriter.insertAtEnd(main);
@@ -36,12 +13,23 @@ void shieldResult(Rewriter &rewriter) {
   rewriter.count("returned Loads shielded", 1);
 }
 
+Error keepingRunnable(Rewriter &rewriter, function_ref<Error()> edit) {
+  auto isBare = [&] { return isBareLoad(rewriter.module().main().output()); };
+  bool wasBare = isBare();
+  if (Error error = edit())
+    return error;
+  rewriter.sortMarkedGraphs();
+  if (!wasBare && isBare())
+    shieldResult(rewriter);
+  return Error::success();
+}
+
 /// Whether the node is what `shieldResult` makes, and would make again.
 static bool isShield(const CNode &node, Value *value) {
   if (node.module().main().output() != &node || node.builtin() != Builtin::TupleGetItem)
     return false;
   auto tuple = SequenceView::match(node.arg(0));
-  return tuple && tuple->elements().size() == 1 && isLoadBehindDepends(value, node.module());
+  return tuple && tuple->elements().size() == 1 && isBareLoad(value);
 }
 
 static bool goesToGraph(const Use &use) {

@@ -11,11 +11,10 @@ namespace anf {
 const char *whyNotForward(const CNode &node, Value *value);
 const char *whyNotForward(const CNode &node, const Literal &value);
 
-/// Whether the model makes no call and returns a Load, perhaps behind Depends. MindSpore then finds
-/// no output. Removing any call may bring this about, so the pass manager looks after each pass.
-bool returnsBareLoad(Module &module);
-/// The cure for that: the result becomes `TupleGetItem(MakeTuple(result), 0)`.
-void shieldResult(Rewriter &rewriter);
+/// Calls `edit`, sorts the graphs that it marked, and mends what no single rewrite can foresee:
+/// removing any call may leave a bare Load (see `isBareLoad`) as the result, which then becomes
+/// `TupleGetItem(MakeTuple(result), 0)`. The pass manager runs each pass through this.
+Error keepingRunnable(Rewriter &rewriter, function_ref<Error()> edit);
 
 } // namespace anf
 
