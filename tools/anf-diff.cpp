@@ -36,7 +36,8 @@ int main(int argc, char **argv) {
     return reportError(std::move(error), Trouble);
   if (!parseCommandLine(argc, argv,
                         "Checks that the second MindIR model may stand in for the first.\n"
-                        "Exits with 0 if so, 1 if not, and 2 if undecided or in trouble.\n"))
+                        "Exits with 0 if so, 1 if not, and 2 if undecided or in trouble.\n",
+                        Trouble))
     return Trouble;
 
   Expected<std::unique_ptr<Module>> before = readModel(first);

@@ -1,9 +1,12 @@
 #include "Feature.h"
 
+#include "anf/File/OutputFile.h"
 #include "anf/IR/Escape.h"
 #include "anf/Pass/Suggest.h"
 
 #include "llvm/Support/FileSystem.h"
+
+#include <filesystem>
 
 namespace anf {
 
@@ -37,13 +40,25 @@ Error checkPassNames(const cl::list<std::string> &flag, const PassRegistry &regi
   return Error::success();
 }
 
+/// Neither need exist yet.
+static bool isSameFile(StringRef first, StringRef second) {
+  auto resolved = [](StringRef path) {
+    std::error_code ignored;
+    return weakly_canonical(std::filesystem::absolute(path.str(), ignored), ignored);
+  };
+  return resolved(first) == resolved(second) || llvm::sys::fs::equivalent(first, second);
+}
+
 Error checkReportPath(const cl::opt<std::string> &flag, const Job &job) {
   StringRef path = flag;
-  if (path.empty() || path == "-" ||
-      (llvm::sys::fs::exists(path) && !llvm::sys::fs::is_regular_file(path)))
+  if (path.empty() || path == "-")
+    return Error::success();
+  if (Error error = checkWritable(path))
+    return error;
+  if (llvm::sys::fs::exists(path) && !llvm::sys::fs::is_regular_file(path))
     return Error::success();
   for (StringRef model : {job.input, job.output})
-    if (path == model || llvm::sys::fs::equivalent(path, model))
+    if (isSameFile(path, model))
       return makeError("--" + flag.ArgStr + " would overwrite the model " + quote(model));
   return Error::success();
 }

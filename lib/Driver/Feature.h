@@ -49,7 +49,7 @@ cl::OptionCategory &reportingOptions();
 /// Fails, with a suggestion, unless each value of the flag names a pass.
 Error checkPassNames(const cl::list<std::string> &flag, const PassRegistry &registry);
 
-/// Fails if the report that the flag names would replace the input or the output.
+/// Fails if the report that the flag names cannot be written, or would replace a model.
 Error checkReportPath(const cl::opt<std::string> &flag, const Job &job);
 
 std::unique_ptr<Feature> createBisection();

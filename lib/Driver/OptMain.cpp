@@ -1,10 +1,12 @@
 #include "anf/Driver/OptMain.h"
 
 #include "Feature.h"
+#include "HiddenCalls.h"
 #include "PassFlags.h"
 #include "PictureFlags.h"
 #include "anf/Driver/PluginFlag.h"
 #include "anf/File/MindIRFile.h"
+#include "anf/File/OutputFile.h"
 #include "anf/IR/Threads.h"
 #include "anf/IR/Verifier.h"
 
@@ -120,10 +122,14 @@ Error Driver::write() const {
 Error Driver::optimise() {
   if (Error error = runStage(Stage::Read, [&] { return read(); }))
     return error;
-  if (Error error = TheJob.manager.run(*Model))
+  // Not before reading, since the output may be the input, and read-only.
+  if (Error error = Given.disableOutput ? Error::success() : checkWritable(TheJob.output))
     return error;
-  if (Error error = runStage(Stage::Verify, [&] { return verifyResult(); }))
-    return error;
+  Error error = TheJob.manager.run(*Model);
+  if (!error)
+    error = runStage(Stage::Verify, [&] { return verifyResult(); });
+  if (error)
+    return blameHiddenCall(std::move(error), *Model, TheJob.input);
   if (Given.disableOutput)
     return Error::success();
   return runStage(Stage::Write, [&] { return write(); });

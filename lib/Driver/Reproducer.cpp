@@ -98,7 +98,8 @@ private:
 
   Error save(const PassRun &run) {
     if (!Created)
-      if (std::error_code error = fs::create_directory(Folder, /*IgnoreExisting=*/false))
+      if (std::error_code error =
+              fs::create_directory(Folder, /*IgnoreExisting=*/false, fs::all_all))
         return makeError("cannot create " + Folder + ": " + error.message());
     Created = true;
     if (std::exchange(SavedRevision, run.module.revision()) != run.module.revision())

@@ -9,6 +9,8 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
+#include <filesystem>
+
 namespace anf {
 
 namespace fs = llvm::sys::fs;
@@ -61,6 +63,13 @@ static bool hasWeightsIn(const Module &module, Weight::Storage storage) {
   });
 }
 
+/// LLVM's default would keep out other users, who may read the model's file.
+static Error createFolder(const std::string &folder) {
+  if (std::error_code error = fs::create_directory(folder, /*IgnoreExisting=*/true, fs::all_all))
+    return makeError("cannot create " + folder + ": " + error.message());
+  return Error::success();
+}
+
 /// Renames both into place, or neither: the old model would read wrong weights from the new data.
 static Error commitTogether(OutputFile &data, OutputFile &model, const DataPaths &paths) {
   if (Error error = data.close())
@@ -69,8 +78,8 @@ static Error commitTogether(OutputFile &data, OutputFile &model, const DataPaths
     return error;
   SignalBlock untilDone;
   bool folderIsNew = !fs::exists(paths.folder);
-  if (std::error_code error = fs::create_directory(paths.folder))
-    return makeError("cannot create " + paths.folder + ": " + error.message());
+  if (Error error = createFolder(paths.folder))
+    return error;
   std::string earlier = (data.destination() + ".earlier").str();
   bool hadEarlier = !fs::rename(data.destination(), earlier);
 
@@ -81,8 +90,10 @@ static Error commitTogether(OutputFile &data, OutputFile &model, const DataPaths
     (void)fs::remove(earlier);
   else if (error && hadEarlier)
     (void)fs::rename(earlier, data.destination());
-  else if (error && folderIsNew)
-    (void)fs::remove_directories(paths.folder);
+  else if (error)
+    (void)fs::remove(paths.file);
+  if (error && folderIsNew)
+    (void)fs::remove(paths.folder);
   return error;
 }
 
@@ -119,15 +130,39 @@ static Error writeSplit(const Module &module, OutputFile &model, bool movesAll) 
   return commitTogether(**data, model, paths);
 }
 
+/// MindSpore takes such a model for a split export of 1.5. It insists on the folder, and reads
+/// every file there as weights.
+static Error commitBesideEmptyFolder(OutputFile &model) {
+  std::string folder = DataPaths(model.destination()).folder;
+  if (Error error = model.close())
+    return error;
+  std::error_code unknown;
+  if (fs::is_directory(folder) && std::filesystem::is_empty(folder, unknown))
+    return model.commit();
+  if (fs::exists(folder))
+    return makeError("a model without weights cannot be named " + model.destination() + " beside " +
+                     folder + "; give the output another name");
+  SignalBlock untilDone;
+  if (Error error = createFolder(folder))
+    return error;
+  if (Error error = model.commit()) {
+    (void)fs::remove(folder);
+    return error;
+  }
+  reportNote("MindSpore loads " + model.destination() +
+             ", which has no weights, only beside the empty folder " + folder);
+  return Error::success();
+}
+
 static Error writeWhole(const Module &module, OutputFile &model) {
-  // A reader would take it for a split export of MindSpore 1.5, with its weights in that folder.
-  if (module.weights().empty() && endsWith(model.destination(), SplitSuffix))
-    if (std::string folder = DataPaths(model.destination()).folder; fs::exists(folder))
-      return makeError("a model without weights cannot be named " + model.destination() +
-                       " beside " + folder + "; give the output another name");
   WeightStream stream(model);
   if (Error error = writeMindIR(module, stream))
     return error;
+  bool hasTensors = llvm::any_of(module.weights(), [](const Weight *weight) {
+    return weight->definition().storage != Weight::Storage::Map;
+  });
+  if (!hasTensors && endsWith(model.destination(), SplitSuffix))
+    return commitBesideEmptyFolder(model);
   return model.commit();
 }
 

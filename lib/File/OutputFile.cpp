@@ -39,11 +39,16 @@ struct OutputFile::State {
 
 std::error_code OutputFile::State::createTemporary(StringRef folder) {
   // TempFile is no use here: it would fill in a `%` in the name of a folder.
-  llvm::SmallString<256> name = folder;
-  llvm::sys::path::append(name,
-                          "anf-" + llvm::utohexstr(llvm::sys::Process::GetRandomNumber()) + ".tmp");
+  llvm::SmallString<256> name;
   SignalBlock untilRegistered;
-  if (std::error_code error = fs::openFileForWrite(name, descriptor, fs::CD_CreateNew))
+  std::error_code error;
+  do {
+    name = folder;
+    llvm::sys::path::append(name, "anf-" + llvm::utohexstr(llvm::sys::Process::GetRandomNumber()) +
+                                      ".tmp");
+    error = fs::openFileForWrite(name, descriptor, fs::CD_CreateNew);
+  } while (error == std::errc::file_exists);
+  if (error)
     return error;
   temporary = name.str();
   llvm::sys::RemoveFileOnSignal(temporary);
@@ -61,15 +66,20 @@ static std::string followLinks(StringRef path) {
   return current;
 }
 
+/// Whether it names a file that the caller has open, which a rename would not reach.
+static bool namesOpenFile(StringRef path) {
+  StringRef folder = llvm::sys::path::parent_path(path);
+  return path == "-" || path == "/dev/stdout" || path == "/dev/stderr" || folder == "/dev/fd" ||
+         (startsWith(folder, "/proc/") && endsWith(folder, "/fd"));
+}
+
 OutputFile::OutputFile(std::unique_ptr<State> state) : Impl(std::move(state)) {}
 
 Expected<std::unique_ptr<OutputFile>> OutputFile::open(StringRef path, StringRef stagingFolder) {
   std::unique_ptr<OutputFile> file(new OutputFile(std::make_unique<State>()));
   State &state = *file->Impl;
   state.path = path == "/dev/stdout" ? "-" : path;
-  // These name a file that the caller has open, which a rename would not reach.
-  bool isOpenAlready = state.path == "-" || path == "/dev/stderr" || startsWith(path, "/dev/fd/") ||
-                       startsWith(path, "/proc/");
+  bool isOpenAlready = namesOpenFile(path);
   fs::file_status existing;
   std::error_code error = isOpenAlready ? std::error_code() : fs::status(path, existing);
   bool exists = !error;
@@ -146,6 +156,14 @@ Error OutputFile::commit() {
     return Impl->failure(error);
   llvm::sys::DontRemoveFileOnSignal(std::exchange(Impl->temporary, {}));
   return Error::success();
+}
+
+Error checkWritable(StringRef path) {
+  // The reader of a pipe would take a trial for the end of the output.
+  if (namesOpenFile(path) ||
+      (fs::exists(path) && !fs::is_regular_file(path) && !fs::is_directory(path)))
+    return Error::success();
+  return OutputFile::open(path).takeError();
 }
 
 Error writeFile(StringRef path, function_ref<Error(raw_ostream &)> write) {

@@ -26,13 +26,15 @@ llvm::cl::OptionCategory &toolOptions() {
 
 void nameTool(StringRef argv0) { toolName() = llvm::sys::path::filename(argv0).str(); }
 
+static int FailureCode = 1;
+
 /// For where no error can be returned, and nothing allocated. Removes unfinished output.
 [[noreturn]] static void giveUp(StringRef cause) {
   for (StringRef text : {StringRef(toolName()), StringRef(": error: "), cause, StringRef("\n")})
     if (write(STDERR_FILENO, text.data(), text.size()) < 0)
       break;
   llvm::sys::RunInterruptHandlers();
-  _exit(1);
+  _exit(FailureCode);
 }
 
 static void installMemoryHandlers() {
@@ -56,7 +58,8 @@ static void installSignalHandlers(StringRef argv0) {
     std::signal(signal, SIG_IGN);
 }
 
-bool parseCommandLine(int argc, const char *const *argv, StringRef overview) {
+bool parseCommandLine(int argc, const char *const *argv, StringRef overview, int failureCode) {
+  FailureCode = failureCode;
   nameTool(argv[0]);
   installSignalHandlers(argv[0]);
   installMemoryHandlers();

@@ -54,6 +54,22 @@ Expected<SharedBuffer> WeightReader::open(StringRef location) {
   return file;
 }
 
+/// What MindSpore's loader reads there: the files at any depth, less hidden ones such as
+/// `.DS_Store`. They are relative to `folder`, which ends in a slash.
+static std::vector<std::string> filesUnder(const std::string &folder) {
+  std::vector<std::string> names;
+  std::error_code error;
+  for (fs::recursive_directory_iterator entry(folder, error, /*follow_symlinks=*/false), end;
+       !error && entry != end; entry.increment(error)) {
+    if (startsWith(path::filename(entry->path()), "."))
+      entry.no_push();
+    else if (!fs::is_directory(entry->path()))
+      names.push_back(entry->path().substr(folder.size()));
+  }
+  llvm::sort(names, [](StringRef a, StringRef b) { return a.compare_numeric(b) < 0; });
+  return names;
+}
+
 Error WeightReader::findOldSplitWeights(std::vector<WeightMessage> &weights) {
   std::string model = realPathOf(*Model);
   StringRef stem = path::filename(model);
@@ -61,14 +77,8 @@ Error WeightReader::findOldSplitWeights(std::vector<WeightMessage> &weights) {
     return Error::success();
   std::string variables = (stem + "_variables/").str();
   OldSplitFolder = variables;
-  std::vector<std::string> names;
-  std::error_code error;
-  for (fs::directory_iterator entry(folderOf(*Model) + "/" + variables, error), end;
-       !error && entry != end; entry.increment(error))
-    names.push_back(path::filename(entry->path()).str());
-  llvm::sort(names, [](StringRef a, StringRef b) { return a.compare_numeric(b) < 0; });
 
-  for (const std::string &name : names) {
+  for (const std::string &name : filesUnder(folderOf(*Model) + "/" + variables)) {
     Expected<SharedBuffer> file = open(variables + name);
     if (!file)
       return file.takeError();

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from mindspore import Tensor, nn
 from mindspore import export as export_model
-from mindspore.train import serialization
+from mindspore.train import mind_ir_pb2, serialization
 
 import judge
 from conftest import load_exports
@@ -61,6 +61,35 @@ def test_export_runs_after_passes(split_export, flags, anf_opt, tmp_path):
     output = anf_opt(source / split_export.name, flags)
     shutil.rmtree(source)
     assert judge.difference(judge.run(output, cases), expected) is None
+
+
+def test_old_layout(split_export, anf_opt, tmp_path):
+    """The files have what the exporters of 1.x wrote, and MindSpore's loader still takes them."""
+    model = mind_ir_pb2.ModelProto.FromString(anf_opt(split_export, ["--weights=inline"]).read_bytes())
+    folder = tmp_path / "old_variables"
+    (folder / "more").mkdir(parents=True)
+    (folder / ".hidden").write_text("no protobuf")
+    for start, name in enumerate(["data_0", "data_1", "more/data_2"]):
+        part = mind_ir_pb2.GraphProto()
+        for weight in model.graph.parameter[start::3]:
+            part.parameter.add(
+                name=weight.name, data_type=weight.data_type, dims=weight.dims, raw_data=weight.raw_data
+            )
+        (folder / name).write_bytes(part.SerializeToString())
+    model.graph.ClearField("parameter")
+    old = tmp_path / "old_graph.mindir"
+    old.write_bytes(model.SerializeToString())
+    expected = [judge.Result(r.outputs, {}) for r in judge.run(split_export, [[IMAGES]]).results]
+    for path in old, anf_opt(old, ["-O"]):
+        assert judge.difference(judge.run(path, [[IMAGES]]), expected) is None
+
+
+def test_no_weights_left(split_export, run_tool, tmp_path):
+    output = tmp_path / "frozen_graph.mindir"
+    run_tool("anf-opt", split_export, "--freeze-weights", "-O", "--strip-unused-weights", "-o", output)
+    assert "weight %" not in run_tool("anf-opt", output)
+    expected = [judge.Result(r.outputs, {}) for r in judge.run(split_export, [[IMAGES]]).results]
+    assert judge.difference(judge.run(output, [[IMAGES]]), expected) is None
 
 
 @pytest.mark.parametrize("name", ["train_step", "assign_in_loop"])

@@ -4,6 +4,7 @@
 #include "Npy.h"
 
 #include "anf/File/OutputFile.h"
+#include "anf/File/SignalBlock.h"
 #include "anf/IR/Escape.h"
 #include "anf/Ops/Elements.h"
 #include "anf/Text/Printer.h"
@@ -156,14 +157,20 @@ Error writeResults(const RunResult &result, bool withWeights, StringRef prefix) 
   for (const auto &[name, value] : arrays)
     if (!numbersIn(value))
       return makeError(name + " is " + toString(value) + ", which a .npy file cannot hold");
-  for (const auto &array : arrays) {
-    auto write = [&](raw_ostream &stream) {
-      writeNpy(*numbersIn(array.second), stream);
-      return Error::success();
-    };
-    if (Error error = writeFile((prefix + "." + array.first + ".npy").str(), write))
+  // All are written before any is renamed, so that results of two runs are never mixed.
+  std::vector<std::unique_ptr<OutputFile>> files;
+  for (const auto &[name, value] : arrays) {
+    if (Error error =
+            OutputFile::open((prefix + "." + name + ".npy").str()).moveInto(files.emplace_back()))
+      return error;
+    writeNpy(*numbersIn(value), files.back()->stream());
+    if (Error error = files.back()->close())
       return error;
   }
+  SignalBlock untilDone;
+  for (std::unique_ptr<OutputFile> &file : files)
+    if (Error error = file->commit())
+      return error;
   return Error::success();
 }
 

@@ -35,6 +35,9 @@ private:
   std::unique_ptr<State> Impl;
 };
 
+/// Fails as `OutputFile::open` would, but changes nothing. For use before long work.
+Error checkWritable(StringRef path);
+
 /// Opens `path`, calls `write`, and commits if that succeeds.
 Error writeFile(StringRef path, function_ref<Error(raw_ostream &)> write);
 

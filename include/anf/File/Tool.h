@@ -12,8 +12,9 @@ namespace anf {
 llvm::cl::OptionCategory &toolOptions();
 
 /// Installs the signal handlers that remove unfinished output, and parses the command line. It
-/// answers `--help` and `--version` itself. Returns false after reporting a mistake.
-bool parseCommandLine(int argc, const char *const *argv, StringRef overview);
+/// answers `--help` and `--version` itself. Returns false after reporting a mistake. From then
+/// on, running out of memory or losing a mapped input ends the process with `failureCode`.
+bool parseCommandLine(int argc, const char *const *argv, StringRef overview, int failureCode = 1);
 
 /// For messages that come before `parseCommandLine`.
 void nameTool(StringRef argv0);

@@ -40,6 +40,12 @@ static Error addWeight(PassContext &context) {
   return Error::success();
 }
 
+static Error addParameter(PassContext &context) {
+  for (Graph &graph : context.module().graphs())
+    graph.addParameter();
+  return Error::success();
+}
+
 int main(int argc, char **argv) {
   PassRegistry registry;
   registerBuiltinPasses(registry);
@@ -49,6 +55,7 @@ int main(int argc, char **argv) {
   registry.addFunction("fold-loads", "Fold weights unasked", foldLoads);
   registry.addFunction("fold-loads-declared", "Fold weights", foldLoads, PassInfo::FreezesWeights);
   registry.addFunction("add-weight", "Make the model longer", addWeight);
+  registry.addFunction("add-parameter", "Forget the callers", addParameter);
   registry.addFunction("fail", "Fail", [](PassContext &) { return makeError("it gave up"); });
   registry.addFunction("crash", "Crash", [](PassContext &) -> Error { std::abort(); });
   registry.addPipeline("Z", "A pipeline with a short name", "inline-partials,fixpoint(cse,dce)");
