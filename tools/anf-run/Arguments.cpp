@@ -9,6 +9,7 @@
 #include "anf/Ops/Elements.h"
 #include "anf/Ops/Kernel.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"
 
 #include <cmath>
@@ -40,13 +41,52 @@ static Expected<Numbers> flatten(const json::Value &root) {
   return numbers;
 }
 
+/// Python's spelling of a word, or NumPy's, as JSON. A number that JSON lacks becomes a string.
+static std::string wordAsJson(StringRef word) {
+  std::string lower = word.lower();
+  if (lower == "true" || lower == "false")
+    return lower;
+  if (lower == "none")
+    return "null";
+  if (lower == "nan" || lower == "inf" || lower == "-inf")
+    return '"' + lower + '"';
+  if (lower == "infinity" || lower == "-infinity")
+    return lower.front() == '-' ? "\"-inf\"" : "\"inf\"";
+  int64_t integer = 0;
+  bool isWhole = word != "-" && llvm::all_of(word.drop_front(word.front() == '-'), llvm::isDigit);
+  return isWhole && word.getAsInteger(10, integer) ? '"' + lower + '"' : word.str();
+}
+
+static std::string asJson(StringRef text) {
+  std::string result;
+  for (bool isQuoted = false; !text.empty();) {
+    StringRef word = isQuoted ? "" : text.take_front(text.find_first_of("[], \t\r\n\""));
+    StringRef taken = word.empty() ? text.take_front(text.front() == '\\' ? 2 : 1) : word;
+    isQuoted ^= taken == "\"";
+    result += word.empty() ? taken.str() : wordAsJson(word);
+    text = text.drop_front(taken.size());
+  }
+  return result;
+}
+
 static std::optional<double> realIn(const json::Value &value) {
   if (auto number = value.getAsNumber())
     return *number;
-  for (auto [name, special] :
-       {std::pair<StringRef, double>("nan", NAN), {"inf", INFINITY}, {"-inf", -INFINITY}})
-    if (auto text = value.getAsString(); text && *text == name)
-      return special;
+  auto text = value.getAsString();
+  double real = 0;
+  return text && !text->empty() && llvm::to_float(*text, real) ? std::optional(real) : std::nullopt;
+}
+
+/// Gives the bits of a `u64`.
+static std::optional<int64_t> integerIn(const json::Value &value, DType dtype) {
+  if (auto flag = value.getAsBoolean(); flag && dtype == DType::Bool)
+    return *flag;
+  if (auto integer = value.getAsInteger(); integer && (*integer >= 0 || !isUnsigned(dtype)))
+    return *integer;
+  uint64_t large = 0;
+  if (auto text = value.getAsString();
+      text && dtype == DType::U64 && !text->getAsInteger(10, large))
+    return static_cast<int64_t>(large);
   return std::nullopt;
 }
 
@@ -61,20 +101,17 @@ static Expected<Tensor> makeTensor(const Numbers &numbers, DType dtype) {
       reals.push_back(*real);
     }
     Tensor tensor = tensorOfDoubles(dtype, numbers.shape, reals);
-    // Infinity is written as a string, so a number that ends up there was too large.
     for (auto [value, stored] : llvm::zip(numbers.values, readDoubles(tensor)))
-      if (value->getAsNumber() && !std::isfinite(stored))
+      if (std::isinf(stored) && *value != "inf" && *value != "-inf")
         return makeError("an element is too large for " + dtypeName(dtype));
     return tensor;
   }
   std::vector<int64_t> integers;
   for (const json::Value *value : numbers.values) {
-    if (auto flag = value->getAsBoolean(); flag && dtype == DType::Bool)
-      integers.push_back(*flag);
-    else if (auto integer = value->getAsInteger(); integer && (*integer >= 0 || !isUnsigned(dtype)))
-      integers.push_back(*integer);
-    else
+    std::optional<int64_t> integer = integerIn(*value, dtype);
+    if (!integer)
       return refuse();
+    integers.push_back(*integer);
   }
   Tensor tensor = tensorOfIntegers(dtype, numbers.shape, integers);
   if (readIntegers(tensor) != integers)
@@ -86,7 +123,7 @@ static Expected<Tensor> makeTensor(const Numbers &numbers, DType dtype) {
 static DType guessDType(StringRef text) {
   if (text.contains("true") || text.contains("false"))
     return DType::Bool;
-  return text.find_first_of(".eE\"") == StringRef::npos ? DType::I32 : DType::F32;
+  return text.find_first_of(".eEn") == StringRef::npos ? DType::I32 : DType::F32;
 }
 
 static Expected<Literal> holdToType(Tensor tensor, const Type &type) {
@@ -157,8 +194,7 @@ static Expected<Literal> parseValue(StringRef text, const Type &type) {
   for (char letter : text)
     if ((depth += (letter == '[' || letter == '{') - (letter == ']' || letter == '}')) > deepest)
       return makeError("the value is nested more than " + Twine(deepest) + " deep");
-  bool isSpecial = text == "nan" || text == "inf" || text == "-inf";
-  std::string source = isSpecial ? ("\"" + text + "\"").str() : text.str();
+  std::string source = asJson(text);
   Expected<json::Value> value = json::parse(source);
   if (llvm::errorToBool(value.takeError()))
     return makeError(quote(text) + " is not a number, an array, 'random' or a .npy file");
