@@ -108,6 +108,8 @@ private:
   raw_ostream &Out;
   ValueMap<unsigned> Numbers;
   unsigned NumNumbered = 0;
+  /// A long constant may have many uses.
+  llvm::DenseMap<const Literal *, std::string> LiteralTexts;
   /// The boxes in each cluster that no edge of the cluster enters.
   GraphMap<SmallVector<const Value *, 2>> Tops;
   /// The graphs that have their place, from the top down.
@@ -130,8 +132,12 @@ bool PictureWriter::hasEdge(const Use &use) const {
 /// Empty where the port shows just its number.
 std::string PictureWriter::operandText(const Use &use) {
   Value *value = use.get();
-  if (const Literal *literal = literalOf(value))
-    return toHtml(toString(*literal), 28);
+  if (const Literal *literal = literalOf(value)) {
+    auto [entry, isNew] = LiteralTexts.try_emplace(literal);
+    if (isNew)
+      entry->second = toHtml(toString(*literal), 28);
+    return entry->second;
+  }
   if (auto *primitive = dyn_cast<Primitive>(value))
     return labelText(primitive->opName());
   if (isa<Graph>(value))

@@ -168,8 +168,11 @@ int optMain(int argc, const char *const *argv, PassRegistry &registry) {
   if (!parseCommandLine(argc, argv, "Runs passes on a MindIR model\n"))
     return 1;
   if (options.listPasses) {
-    llvm::outs() << describePasses(registry, /*asFlags=*/false);
-    return 0;
+    Error error = writeFile("-", [&](raw_ostream &out) {
+      out << describePasses(registry, /*asFlags=*/false);
+      return Error::success();
+    });
+    return error ? reportError(std::move(error)) : 0;
   }
   if (options.output.empty())
     return reportError(makeError("-o needs the name of a file"));

@@ -182,7 +182,12 @@ Error writeMindIRFile(const Module &module, StringRef path, WeightPlacement plac
   bool splits = movesAll || (placement != WeightPlacement::Inline && canSplit &&
                              hasWeightsIn(module, Weight::Storage::External));
   Error error = splits ? writeSplit(module, file, movesAll) : writeWhole(module, file);
-  if (!error.isA<ModelTooLarge>() || placement != WeightPlacement::Keep || !canSplit || !hasInline)
+  if (!error.isA<ModelTooLarge>() || placement != WeightPlacement::Keep)
+    return error;
+  if (!canSplit)
+    return makeError(llvm::toString(std::move(error)) +
+                     "; only a regular file can have its weights beside it");
+  if (!hasInline)
     return error;
 
   llvm::consumeError(std::move(error));

@@ -147,12 +147,12 @@ void ModelPrinter::operatorAttributes(const Primitive &primitive) {
 }
 
 /// Roughly the length of the literal's text.
-static size_t weigh(const Literal &literal) {
+static size_t weigh(const Literal &literal, bool isBrief) {
   size_t weight = 4 + literal.text().size();
   if (const Tensor *tensor = literal.asTensor())
-    weight += tensor->bytes().size();
+    weight += isBrief ? tensor->shape().size() : tensor->bytes().size();
   for (const Literal &element : literal.elements())
-    weight += weigh(element);
+    weight += weigh(element, isBrief);
   return weight;
 }
 
@@ -190,14 +190,19 @@ void ModelPrinter::declarations() {
   for (Constant *constant : TheModule.constants()) {
     // Repeating a large value at each use would make the text quadratic.
     constexpr size_t largestRepeated = 256;
-    auto isSmall = [&] { return weigh(constant->literal()) <= largestRepeated; };
+    auto mayRepeat = [&] {
+      return !constant->hasUses() || constant->hasOneUse() ||
+             weigh(constant->literal(), Options.brief) <= largestRepeated;
+    };
     bool isCalled = llvm::any_of(constant->uses(), [](Use &use) { return use.isCallee(); });
-    if (Options.brief || (!constant->hasExactName() && constant->hasUses() && !isCalled &&
-                          constant->extra().empty() && (constant->hasOneUse() || isSmall())))
+    bool hasDetail =
+        constant->hasExactName() || !constant->hasUses() || isCalled || !constant->extra().empty();
+    if ((Options.brief || !hasDetail) && mayRepeat())
       continue;
     declare(constant, "const $");
     Values.value("value", constant->literal(), constant->record().encoded().bytes, Style);
-    FieldList(Out, " with").extra(constant->extra());
+    if (!Options.brief)
+      FieldList(Out, " with").extra(constant->extra());
     Out << '\n';
   }
 }
