@@ -60,11 +60,16 @@ Expected<Shape> GradientCall::integers(StringRef name) const {
   return makeError("'" + name + "' must be an integer or a sequence of integers");
 }
 
-Expected<int64_t> GradientCall::axis(StringRef name, int64_t rank) const {
+Expected<int64_t> GradientCall::integer(StringRef name) const {
   ANF_TRY(values, integers(name));
   if (values.size() != 1)
-    return makeError("'" + name + "' must be one axis");
-  ANF_TRY(resolved, ops::resolveAxis(values.front(), rank));
+    return makeError("'" + name + "' must be one integer");
+  return values.front();
+}
+
+Expected<int64_t> GradientCall::axis(StringRef name, int64_t rank) const {
+  ANF_TRY(given, integer(name));
+  ANF_TRY(resolved, ops::resolveAxis(given, rank));
   return resolved;
 }
 

@@ -77,12 +77,13 @@ void Table::addBuiltIn(StringRef name, const OpInfo &info) {
 }
 
 Table::Entry Table::add(const char *name, unsigned numInputs, Kernel kernel, ShapeRule shapeRule,
-                        unsigned traits) {
+                        Gradient gradient, unsigned traits) {
   OpInfo &info = Infos.emplace_back();
   info.name = name;
   info.numInputs = numInputs;
   info.kernel = kernel;
   info.shapeRule = shapeRule;
+  info.gradient = gradient;
   info.traits = traits;
   addBuiltIn(name, info);
   return {*this, info};
@@ -96,15 +97,6 @@ void Table::addNames(StringRef names, Effects effects, unsigned traits) {
     info.traits = traits;
     addBuiltIn(name, info);
   }
-}
-
-void Table::setGradients(ArrayRef<std::pair<const char *, Gradient>> rules) {
-  for (auto [names, rule] : rules)
-    for (StringRef name : llvm::split(names, ' ')) {
-      assert(find(name) && "a gradient for an operator that is not in the table");
-      // The table owns the entry, and only its index is constant.
-      const_cast<OpInfo *>(find(name))->gradient = rule;
-    }
 }
 
 static Error checkDescription(const OpInfo &info) {
@@ -156,9 +148,8 @@ static ops::Table &described() {
   static Table &table =
       makeTable(350, {addArithmeticOps, addUnaryOps, addScalarOps, addReductionOps, addReshapingOps,
                       addSlicingOps, addJoiningOps, addGatheringOps, addSearchOps, addSequenceOps,
-                      addCreationOps, addUpdateOps, addLinearOps, addImageOps, addNormalizationOps,
-                      addElementwiseGradients, addMovingGradients, addReductionGradients,
-                      addLinearGradients});
+                      addCreationOps, addUpdateOps, addLinearOps, addRecurrentOps, addImageOps,
+                      addNormalizationOps});
   return table;
 }
 

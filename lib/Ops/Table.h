@@ -71,11 +71,14 @@ public:
   explicit Table(unsigned capacity) : Names(capacity) {}
 
   Entry add(const char *name, unsigned numInputs, Kernel kernel, ShapeRule shapeRule,
-            unsigned traits = 0);
+            Gradient gradient, unsigned traits = 0);
+  /// An operator that cannot be differentiated.
+  Entry add(const char *name, unsigned numInputs, Kernel kernel, ShapeRule shapeRule,
+            unsigned traits = 0) {
+    return add(name, numInputs, kernel, shapeRule, nullptr, traits);
+  }
   /// Operators of which only the effects and traits are known. Spaces separate the names.
   void addNames(StringRef names, Effects effects, unsigned traits = 0);
-  /// Gives rules to operators that are in the table. Spaces separate the names.
-  void setGradients(ArrayRef<std::pair<const char *, Gradient>> rules);
   Error addCustom(OpInfo info);
 
   const OpInfo *find(StringRef name) const { return Names.lookup(name); }
@@ -101,14 +104,10 @@ void addSequenceOps(Table &table);
 void addCreationOps(Table &table);
 void addUpdateOps(Table &table);
 void addLinearOps(Table &table);
+void addRecurrentOps(Table &table);
 void addImageOps(Table &table);
 void addNormalizationOps(Table &table);
 void addNamedOps(Table &table);
-
-void addElementwiseGradients(Table &table);
-void addMovingGradients(Table &table);
-void addReductionGradients(Table &table);
-void addLinearGradients(Table &table);
 
 /// The effects of a name that is not in the table, by the family that it belongs to.
 Effects familyEffects(StringRef opName);

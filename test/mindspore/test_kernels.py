@@ -44,6 +44,8 @@ SECTIONS = {
 }
 # These draw other numbers than MindSpore does.
 SAMPLERS = {"Dropout", "StandardLaplace", "StandardNormal", "UniformInt", "UniformReal"}
+# It needs the scratch space of its LSTM, so test_gradients.py runs it.
+IN_GRADIENTS = {"LSTMGrad"}
 # MindSpore cannot run these in a loaded model on the CPU.
 UNSUPPORTED = {
     "Arange", "ArgMinExt", "Clone", "FloorDivScalar", "GeluExt", "InplaceFillScalar",
@@ -95,4 +97,4 @@ def test_kernels(section, anf_opt, run_tool, tmp_path):
 
 def test_every_kernel_has_a_case(run_tool):
     kernels = {line.split()[0] for line in run_tool("anf-run", "--list-kernels").splitlines()}
-    assert kernels - set(re.findall(r"(\w+)\(", CASES)) == SAMPLERS | UNSUPPORTED
+    assert kernels - set(re.findall(r"(\w+)\(", CASES)) == SAMPLERS | IN_GRADIENTS | UNSUPPORTED

@@ -25,9 +25,13 @@ public:
     StringRef name = info.name;
     if (name == "LSTM")
       return {tensor({3, 2, 1}), tensor({1, 2, 1}), tensor({1, 2, 1}), tensor({12, 1, 1})};
+    if (name == "LSTMGrad") {
+      Literal steps = tensor({3, 2, 1}), state = tensor({1, 2, 1}), weights = tensor({12, 1, 1});
+      return {steps, state, state, weights, steps, state, state, steps, state, state, state};
+    }
     if (name == "Conv2D")
       return {tensor({2, 2, 5, 2}), tensor({4, 2, 1 + below(2), 2})};
-    if (startsWith(name, "Conv2DBackprop") || endsWith(name, "PoolGrad")) {
+    if (startsWith(name, "Conv2DBackprop") || name.contains("PoolGrad")) {
       Usual = {2, 2, 1, 1};
       return std::vector<Literal>(info.numInputs, tensor(Usual));
     }

@@ -49,6 +49,7 @@ public:
   Expected<Literal> option(StringRef name) const;
   Expected<bool> flag(StringRef name) const;
   Expected<double> real(StringRef name) const;
+  Expected<int64_t> integer(StringRef name) const;
   /// None gives an empty list.
   Expected<Shape> integers(StringRef name) const;
   /// Counts a negative axis from the end.

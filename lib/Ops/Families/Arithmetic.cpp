@@ -1,4 +1,5 @@
 // Elementwise operators of two or more tensors: arithmetic, comparisons, logic and selection.
+#include "ArithmeticGradients.h"
 #include "Common.h"
 
 namespace anf::ops {
@@ -199,25 +200,33 @@ static Expected<Shape> maskedFillShape(ShapeCall &call, Dims) { return broadcast
 //===--- The table ----------------------------------------------------------------------===//
 
 static void addSumsAndProducts(Table &table) {
-  table.add("Add", 2, binary<Sum>, inferBinary<Sum>, Pointwise | Commutative)
+  table.add("Add", 2, binary<Sum>, inferBinary<Sum>, byShares<addShares>, Pointwise | Commutative)
       .alsoSpelled("TensorAdd")
       .alsoSpelled("AddV2");
-  table.add("Sub", 2, binary<Difference>, inferBinary<Difference>, Pointwise);
-  table.add("Mul", 2, binary<Product>, inferBinary<Product>, Pointwise | Commutative);
-  table.add("Muls", 2, binary<Product>, inferBinary<Product>, Pointwise);
-  table.add("AddExt", 2, scaled<Sum>, inferBinary<Sum>, Pointwise).operand("alpha", 1);
-  table.add("AddScalar", 2, scaled<Sum>, inferBinary<Sum>, Pointwise).operand("alpha", 1);
-  table.add("SubExt", 2, scaled<Difference>, inferBinary<Difference>, Pointwise)
-      .operand("alpha", 1);
-  table.add("SubScalar", 2, scaled<Difference>, inferBinary<Difference>, Pointwise)
-      .operand("alpha", 1);
-  table.add("AddN", 1, addN, inferAddN, CannotFail);
-  table.add("SquaredDifference", 2, squaredDifference, inferBinary<Difference>,
+  table.add("Sub", 2, binary<Difference>, inferBinary<Difference>, byShares<subShares>, Pointwise);
+  table.add("Mul", 2, binary<Product>, inferBinary<Product>, byShares<mulShares>,
             Pointwise | Commutative);
-  table.add("Pow", 2, binary<Power>, inferBinary<Power>, Pointwise);
-  table.add("PowTensorScalar", 2, binary<Power>, inferBinary<Power>, Pointwise);
-  table.add("PowScalarTensor", 2, binary<Power>, inferBinary<Power>, Pointwise);
-  table.add("Atan2", 2, binary<Angle>, inferBinary<Angle>, Pointwise).alsoSpelled("Atan2Ext");
+  table.add("Muls", 2, binary<Product>, inferBinary<Product>, byShares<mulShares>, Pointwise);
+  table.add("AddExt", 2, scaled<Sum>, inferBinary<Sum>, scaledGradient<1>, Pointwise)
+      .operand("alpha", 1);
+  table.add("AddScalar", 2, scaled<Sum>, inferBinary<Sum>, scaledGradient<1>, Pointwise)
+      .operand("alpha", 1);
+  table.add("SubExt", 2, scaled<Difference>, inferBinary<Difference>, scaledGradient<-1>, Pointwise)
+      .operand("alpha", 1);
+  table
+      .add("SubScalar", 2, scaled<Difference>, inferBinary<Difference>, scaledGradient<-1>,
+           Pointwise)
+      .operand("alpha", 1);
+  table.add("AddN", 1, addN, inferAddN, addNGradient, CannotFail);
+  table.add("SquaredDifference", 2, squaredDifference, inferBinary<Difference>,
+            byShares<squaredDifferenceShares>, Pointwise | Commutative);
+  table.add("Pow", 2, binary<Power>, inferBinary<Power>, byShares<powShares>, Pointwise);
+  table.add("PowTensorScalar", 2, binary<Power>, inferBinary<Power>, byShares<powShares>,
+            Pointwise);
+  table.add("PowScalarTensor", 2, binary<Power>, inferBinary<Power>, byShares<powShares>,
+            Pointwise);
+  table.add("Atan2", 2, binary<Angle>, inferBinary<Angle>, byShares<atan2Shares>, Pointwise)
+      .alsoSpelled("Atan2Ext");
 
   table.add("AssignAdd", 2, inPlace<binary<Sum>>, inferInPlace<inferBinary<Sum>>).inPlace();
   table.add("AssignSub", 2, inPlace<binary<Difference>>, inferInPlace<inferBinary<Difference>>)
@@ -244,25 +253,33 @@ static void addSumsAndProducts(Table &table) {
 
 static void addDivisions(Table &table) {
   constexpr unsigned dividing = Elementwise | CannotFailOnFloats;
-  table.add("Div", 2, binary<Quotient>, inferBinary<Quotient>, dividing);
-  table.add("Divs", 2, binary<Quotient>, inferBinary<Quotient>, dividing);
-  table.add("RealDiv", 2, binary<SameTypeQuotient>, inferBinary<SameTypeQuotient>, dividing);
-  table.add("DivNoNan", 2, binary<QuotientOrZero>, inferBinary<QuotientOrZero>, Pointwise);
-  table.add("DivMod", 2, divideWithRounding, inferDivideWithRounding, dividing)
+  table.add("Div", 2, binary<Quotient>, inferBinary<Quotient>, byShares<divShares>, dividing);
+  table.add("Divs", 2, binary<Quotient>, inferBinary<Quotient>, byShares<divShares>, dividing);
+  table.add("RealDiv", 2, binary<SameTypeQuotient>, inferBinary<SameTypeQuotient>,
+            byShares<divShares>, dividing);
+  table.add("DivNoNan", 2, binary<QuotientOrZero>, inferBinary<QuotientOrZero>,
+            byShares<safeDivShares>, Pointwise);
+  table.add("DivMod", 2, divideWithRounding, inferDivideWithRounding, roundedDivGradient, dividing)
       .operand("rounding_mode", Default::none());
-  table.add("DivMods", 2, divideWithRounding, inferDivideWithRounding, dividing)
+  table.add("DivMods", 2, divideWithRounding, inferDivideWithRounding, roundedDivGradient, dividing)
       .operand("rounding_mode", Default::none());
-  table.add("FloorDiv", 2, binary<FlooredQuotient>, inferBinary<FlooredQuotient>, dividing);
-  table.add("FloorDivScalar", 2, binary<FlooredQuotient>, inferBinary<FlooredQuotient>, dividing);
-  table.add("TruncateDiv", 2, binary<TruncatedQuotient>, inferBinary<TruncatedQuotient>, dividing);
-  table.add("FloorMod", 2, binary<FlooredRemainder>, inferBinary<FlooredRemainder>, dividing);
+  table.add("FloorDiv", 2, binary<FlooredQuotient>, inferBinary<FlooredQuotient>, zeroGradient,
+            dividing);
+  table.add("FloorDivScalar", 2, binary<FlooredQuotient>, inferBinary<FlooredQuotient>,
+            zeroGradient, dividing);
+  table.add("TruncateDiv", 2, binary<TruncatedQuotient>, inferBinary<TruncatedQuotient>,
+            zeroGradient, dividing);
+  table.add("FloorMod", 2, binary<FlooredRemainder>, inferBinary<FlooredRemainder>,
+            byShares<remainderShares>, dividing);
   table.add("RemainderTensorTensor", 2, binary<FlooredRemainder>, inferBinary<FlooredRemainder>,
-            dividing);
+            byShares<remainderShares>, dividing);
   table.add("RemainderTensorScalar", 2, binary<FlooredRemainder>, inferBinary<FlooredRemainder>,
-            dividing);
+            byShares<remainderShares>, dividing);
   table.add("RemainderScalarTensor", 2, binary<FlooredRemainder>, inferBinary<FlooredRemainder>,
-            dividing);
-  table.add("Mod", 2, binary<TruncatedRemainder>, inferBinary<TruncatedRemainder>, dividing)
+            byShares<remainderShares>, dividing);
+  table
+      .add("Mod", 2, binary<TruncatedRemainder>, inferBinary<TruncatedRemainder>,
+           byShares<remainderShares>, dividing)
       .alsoSpelled("TruncateMod");
 
   table.add("InplaceDiv", 2, inPlace<binary<Quotient>>, inferInPlace<inferBinary<Quotient>>)
@@ -308,26 +325,33 @@ static void addComparisonsAndLogic(Table &table) {
             Pointwise | Commutative);
 
   // These two do not commute, since what they give for a NaN depends on the order.
-  table.add("Maximum", 2, binary<Larger>, inferBinary<Larger>, Pointwise);
-  table.add("Minimum", 2, binary<Smaller>, inferBinary<Smaller>, Pointwise);
-  table.add("ClampScalar", 1, clamp, inferClamp, Pointwise)
+  table.add("Maximum", 2, binary<Larger>, inferBinary<Larger>, byShares<extremeShares>, Pointwise);
+  table.add("Minimum", 2, binary<Smaller>, inferBinary<Smaller>, byShares<extremeShares>,
+            Pointwise);
+  table.add("ClampScalar", 1, clamp, inferClamp, clampGradient, Pointwise)
       .operand("min", Default::none())
       .operand("max", Default::none());
-  table.add("ClampTensor", 1, clamp, inferClamp)
+  table.add("ClampTensor", 1, clamp, inferClamp, clampGradient)
       .operand("min", Default::none())
       .operand("max", Default::none());
-  table.add("Select", 3, select, inferSelect, Pointwise).alsoSpelled("SelectV2");
-  table.add("MaskedFill", 3, maskedFill, inferShaped<maskedFillShape>, Pointwise);
+  table.add("Select", 3, select, inferSelect, selectGradient<0, 1, 2>, Pointwise)
+      .alsoSpelled("SelectV2");
+  table.add("MaskedFill", 3, maskedFill, inferShaped<maskedFillShape>, selectGradient<1, 2, 0>,
+            Pointwise);
 }
 
 void addArithmeticOps(Table &table) {
   addSumsAndProducts(table);
   addDivisions(table);
   addComparisonsAndLogic(table);
-  table.add("ReluGrad", 2, binary<ReluSlope>, inferBinary<ReluSlope>, Pointwise);
-  table.add("SigmoidGrad", 2, binary<SigmoidSlope>, inferBinary<SigmoidSlope>, Pointwise);
-  table.add("TanhGrad", 2, binary<TanhSlope>, inferBinary<TanhSlope>, Pointwise);
-  table.add("SqrtGrad", 2, binary<SqrtSlope>, inferBinary<SqrtSlope>, Pointwise);
+  table.add("ReluGrad", 2, binary<ReluSlope>, inferBinary<ReluSlope>, byShares<reluGradShares>,
+            Pointwise);
+  table.add("SigmoidGrad", 2, binary<SigmoidSlope>, inferBinary<SigmoidSlope>,
+            byShares<sigmoidGradShares>, Pointwise);
+  table.add("TanhGrad", 2, binary<TanhSlope>, inferBinary<TanhSlope>, byShares<tanhGradShares>,
+            Pointwise);
+  table.add("SqrtGrad", 2, binary<SqrtSlope>, inferBinary<SqrtSlope>, byShares<sqrtGradShares>,
+            Pointwise);
 }
 
 } // namespace anf::ops

@@ -1,5 +1,6 @@
 // Operators that make a tensor from a description: constants, ranges and random draws.
 #include "Common.h"
+#include "Gradients.h"
 
 #include <numbers>
 
@@ -228,6 +229,39 @@ static Inferred inferDropout(ShapeCall &call) {
   return Fact::tuple({input, input});
 }
 
+//===--- Gradients ----------------------------------------------------------------------===//
+
+template <unsigned Operand> static Error fillGradient(GradientCall &call) {
+  Formula dy = call.adjoint();
+  call.give(Operand, dy.sum(axesExcept(-1, dy.rank()), false).reshapeLike(call.operand(Operand)));
+  return Error::success();
+}
+
+static Error oneHotGradient(GradientCall &call) {
+  Formula dy = call.adjoint();
+  Formula on =
+      dy * call.repeat(call.node(), {call.operand(0), call.operand(1), dy.number(1), dy.number(0)});
+  call.giveBroadcast(2, on);
+  call.giveBroadcast(3, dy - on);
+  return Error::success();
+}
+
+static Error dropoutGradient(GradientCall &call) {
+  ANF_TRY(keep, call.real("keep_prob"));
+  Formula mask = call.result(1);
+  if (mask.type() != call.result().type())
+    return makeError("its mask is packed");
+  call.give(0, call.adjoint() * mask / keep);
+  return Error::success();
+}
+
+static Error rangeGradient(GradientCall &call) {
+  Formula dy = call.adjoint(), steps = positionsOf(dy).castTo(dy.dtype());
+  call.give(0, dy.sum(0, false).reshapeLike(call.operand(0)));
+  call.give(2, (dy * steps).sum(0, false).reshapeLike(call.operand(2)));
+  return Error::success();
+}
+
 //===--- The table ----------------------------------------------------------------------===//
 
 static Table::Entry addSampler(Table &table, const char *name, Kernel kernel,
@@ -242,18 +276,20 @@ void addCreationOps(Table &table) {
   for (Table::Entry entry : {table.add("Zeros", 0, constant<0>, inferConstant, CannotFail),
                              table.add("Ones", 0, constant<1>, inferConstant, CannotFail)})
     entry.operand("shape", {}, integers).operand("dtype", Default::none(), Encoding::DType);
-  table.add("ZerosLike", 1, constantLike<0, false>, inferSame, CannotFail);
-  table.add("OnesLike", 1, constantLike<1, false>, inferSame, CannotFail);
-  for (Table::Entry entry :
-       {table.add("ZerosLikeExt", 1, constantLike<0, true>, inferConstantLike, CannotFail),
-        table.add("OnesLikeExt", 1, constantLike<1, true>, inferConstantLike, CannotFail)})
+  table.add("ZerosLike", 1, constantLike<0, false>, inferSame, zeroGradient, CannotFail);
+  table.add("OnesLike", 1, constantLike<1, false>, inferSame, zeroGradient, CannotFail);
+  for (Table::Entry entry : {table.add("ZerosLikeExt", 1, constantLike<0, true>, inferConstantLike,
+                                       zeroGradient, CannotFail),
+                             table.add("OnesLikeExt", 1, constantLike<1, true>, inferConstantLike,
+                                       zeroGradient, CannotFail)})
     entry.operand("dtype", Default::none(), Encoding::DType);
   table.add("InplaceZero", 1, inPlace<constantLike<0, false>>, inferTarget).inPlace();
-  table.add("FillV2", 0, fill<false>, inferFill<false>, CannotFail)
+  table.add("FillV2", 0, fill<false>, inferFill<false>, fillGradient<1>, CannotFail)
       .operand("shape", {}, integers)
       .operand("value");
-  for (Table::Entry entry : {table.add("FillScalar", 0, fill<true>, inferFill<true>, CannotFail),
-                             table.add("FillTensor", 0, fill<true>, inferFill<true>, CannotFail)})
+  for (Table::Entry entry :
+       {table.add("FillScalar", 0, fill<true>, inferFill<true>, fillGradient<1>, CannotFail),
+        table.add("FillTensor", 0, fill<true>, inferFill<true>, fillGradient<1>, CannotFail)})
     entry.operand("shape", {}, integers)
         .operand("value")
         .operand("dtype", Default::none(), Encoding::DType);
@@ -261,10 +297,10 @@ void addCreationOps(Table &table) {
       .operand("n")
       .operand("m")
       .operand("dtype", {}, Encoding::DType);
-  table.add("Range", 3, range, inferRange<false>).option("maxlen", 1000000);
-  table.add("Arange", 3, rangeOfType, inferRange<true>)
+  table.add("Range", 3, range, inferRange<false>, rangeGradient).option("maxlen", 1000000);
+  table.add("Arange", 3, rangeOfType, inferRange<true>, rangeGradient)
       .operand("dtype", Default::none(), Encoding::DType);
-  table.add("OneHot", 1, oneHot, inferOneHot, CannotFail)
+  table.add("OneHot", 1, oneHot, inferOneHot, oneHotGradient, CannotFail)
       .operand("depth")
       .operand("on_value")
       .operand("off_value")
@@ -277,7 +313,7 @@ void addCreationOps(Table &table) {
                                  .operand("minval")
                                  .operand("maxval")})
     entry.attribute("seed", 0).attribute("seed2", 0);
-  table.add("Dropout", 1, dropout, inferDropout)
+  table.add("Dropout", 1, dropout, inferDropout, dropoutGradient)
       .effects(Effects::Random)
       .option("keep_prob", 0.5)
       .option("Seed0", 0)

@@ -1,5 +1,6 @@
 // Operators that pick elements by a tensor of positions, or put them there: gathers and scatters.
 #include "Common.h"
+#include "Gradients.h"
 
 namespace anf::ops {
 
@@ -243,23 +244,52 @@ static Expected<Shape> maskedSelectShape(ShapeCall &call, Dims) {
   return Shape{UnknownDim};
 }
 
+//===--- Gradients ----------------------------------------------------------------------===//
+
+static Error scatterNdGradient(GradientCall &call) {
+  call.give(1, call.op("GatherNd", {call.adjoint(), call.operand(0)}));
+  return Error::success();
+}
+
+static Error scatterAddGradient(GradientCall &call) {
+  call.give(0, call.adjoint());
+  call.give(2, call.op("GatherNd", {call.adjoint(), call.operand(1)}));
+  return Error::success();
+}
+
+/// Where an index repeats, one update wins. Scattering their positions shows which.
+static Error scatterUpdateGradient(GradientCall &call) {
+  Formula dy = call.adjoint(), indices = call.operand(1), updates = call.input(2);
+  call.give(0, call.repeat(call.node(), {dy, indices, updates.filled(0)}));
+  if (!call.needs(2))
+    return Error::success();
+  Formula positions = positionsOf(updates);
+  Formula winners = call.repeat(call.node(), {positionsOf(dy), indices, positions});
+  Formula wins = call.op("Equal", {call.op("GatherNd", {winners, indices}), positions});
+  call.give(2, call.op("Select", {wins, call.op("GatherNd", {dy, indices}), updates.filled(0)}));
+  return Error::success();
+}
+
 //===--- The table ----------------------------------------------------------------------===//
 
 void addGatheringOps(Table &table) {
-  table.add("Gather", 2, gather, inferMoved<gatherShape>)
+  table.add("Gather", 2, gather, inferMoved<gatherShape>, movedGradient)
       .alsoSpelled("GatherV2")
       .operand("axis")
       .option("batch_dims", 0);
-  table.add("GatherNd", 2, gatherNd, inferMoved<gatherNdShape>);
-  table.add("GatherD", 1, gatherElements, inferMoved<gatherElementsShape>)
+  table.add("GatherNd", 2, gatherNd, inferMoved<gatherNdShape>, movedGradient);
+  table.add("GatherD", 1, gatherElements, inferMoved<gatherElementsShape>, movedGradient)
       .operand("dim")
       .operand("index");
   table.add("NonZero", 1, nonZero, inferNonZero);
-  table.add("MaskedSelect", 2, maskedSelect, inferShaped<maskedSelectShape>);
+  table.add("MaskedSelect", 2, maskedSelect, inferShaped<maskedSelectShape>, movedGradient);
 
-  table.add("ScatterNd", 2, scatterNd, inferScatterNd).operand("shape", {}, Encoding::Integers);
-  table.add("TensorScatterUpdate", 3, scatter<selectNd, nullptr>, inferScatter<false, inferSame>);
-  table.add("TensorScatterAdd", 3, scatter<selectNd, &Sum>, inferScatter<false, inferSame>);
+  table.add("ScatterNd", 2, scatterNd, inferScatterNd, scatterNdGradient)
+      .operand("shape", {}, Encoding::Integers);
+  table.add("TensorScatterUpdate", 3, scatter<selectNd, nullptr>, inferScatter<false, inferSame>,
+            scatterUpdateGradient);
+  table.add("TensorScatterAdd", 3, scatter<selectNd, &Sum>, inferScatter<false, inferSame>,
+            scatterAddGradient);
   table
       .add("ScatterNdUpdate", 3, inPlace<scatter<selectNd, nullptr>>,
            inferScatter<false, inferTarget>)

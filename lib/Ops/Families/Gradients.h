@@ -44,6 +44,26 @@ inline Expected<int64_t> channelAxisOf(const GradientCall &call, int64_t rank) {
   return format.text() == "NHWC" ? rank - 1 : 1;
 }
 
+/// For a related operator, which has other operands.
+std::vector<Attribute> sharedAttributes(const CNode &node);
+/// 0, 1, ... up to the scalar `end`.
+Formula countUpTo(Formula end);
+/// The position of each element, in the tensor's shape.
+Formula positionsOf(Formula tensor);
+/// Adds each element of `adjoint` at its position in zeros like `source`.
+Formula scatterBack(Formula adjoint, Formula positions, Formula source);
+/// Gives each element of the first operand its slice of `stacked`.
+Error giveUnstacked(GradientCall &call, Formula stacked, int64_t axis);
+
+Error passGradient(GradientCall &call);
+Error negGradient(GradientCall &call);
+Error reshapeGradient(GradientCall &call);
+/// For an operator that is its own transpose.
+Error repeatedGradient(GradientCall &call);
+/// For an operator that only moves the elements of its first operand. Applied to positions, it
+/// says where each element of its result came from.
+Error movedGradient(GradientCall &call);
+
 } // namespace anf::ops
 
 #endif // ANF_LIB_OPS_FAMILIES_GRADIENTS_H

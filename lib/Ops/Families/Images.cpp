@@ -1,5 +1,6 @@
 // Operators that slide over an image: convolution, pooling and resizing.
 #include "Common.h"
+#include "ImageGradients.h"
 
 namespace anf::ops {
 
@@ -198,7 +199,20 @@ template <bool OfFilter> static Result conv2DBackprop(OpCall &call) {
   return sliding.result(other.dtype(), wanted, totals);
 }
 
-/// Takes a pooling's input, its result and that result's adjoint. The first maximum wins a tie.
+/// The pixels of a window that its result comes from. The first maximum wins a tie.
+static Offsets pooledPixels(bool averages, const Doubles &pixels, Dims input, int64_t plane,
+                            Taps rows, Taps columns) {
+  Offsets found;
+  forEachTap(input, plane, rows, columns, [&](int64_t pixel, int64_t, int64_t) {
+    if (averages || found.empty())
+      found.push_back(pixel);
+    else if (pixels[pixel] > pixels[found.front()])
+      found.front() = pixel;
+  });
+  return found;
+}
+
+/// Takes a pooling's input, its result and that result's adjoint.
 template <bool Averages> static Result poolGrad(OpCall &call) {
   ANF_TRY(sliding, readPooling(call));
   ANF_TRY(given, floatOperand(call, 0));
@@ -210,18 +224,29 @@ template <bool Averages> static Result poolGrad(OpCall &call) {
   Doubles pixels = readDoubles(input), totals(pixels.size());
   auto next = adjoint.begin();
   slide(sliding, in, shape, [&](int64_t image, int64_t channel, Taps rows, Taps columns) {
-    Offsets takers;
-    forEachTap(in, image * in[1] + channel, rows, columns, [&](int64_t pixel, int64_t, int64_t) {
-      if (Averages || takers.empty())
-        takers.push_back(pixel);
-      else if (pixels[pixel] > pixels[takers.front()])
-        takers.front() = pixel;
-    });
+    Offsets takers = pooledPixels(Averages, pixels, in, image * in[1] + channel, rows, columns);
     for (int64_t pixel : takers)
       totals[pixel] += *next / static_cast<double>(takers.size());
     return *next++;
   });
   return sliding.result(input.dtype(), in, totals);
+}
+
+/// Picks from its third operand wherever a MaxPool picks from the first.
+static Result maxPoolGradGrad(OpCall &call) {
+  ANF_TRY(sliding, readPooling(call));
+  ANF_TRY(given, floatOperand(call, 0));
+  Tensor input = sliding.toChannelsFirst(given);
+  Dims in = input.shape();
+  ANF_TRY(shape, pooledShape(in, sliding.rows, sliding.columns));
+  ANF_TRY(adjoint, imageAdjoint(call, 2, sliding, in));
+
+  Doubles pixels = readDoubles(input);
+  auto pick = [&](int64_t image, int64_t channel, Taps rows, Taps columns) {
+    Offsets chosen = pooledPixels(false, pixels, in, image * in[1] + channel, rows, columns);
+    return chosen.empty() ? 0 : adjoint[chosen.front()];
+  };
+  return sliding.result(input.dtype(), shape, slide(sliding, in, shape, pick));
 }
 
 //===--- Resizing -----------------------------------------------------------------------===//
@@ -316,10 +341,14 @@ template <unsigned NumAxes> static Expected<Shape> upsampledShape(ShapeCall &cal
 void addImageOps(Table &table) {
   constexpr int64_t never = OptionInfo::Never;
   for (Table::Entry entry :
-       {table.add("Conv2D", 2, conv2D, inferShaped<conv2DShape>, CannotFail),
-        table.add("Conv2DBackpropInput", 2, conv2DBackprop<false>, inferShaped<backpropShape>)
+       {table.add("Conv2D", 2, conv2D, inferShaped<conv2DShape>, conv2DGradient, CannotFail),
+        table
+            .add("Conv2DBackpropInput", 2, conv2DBackprop<false>, inferShaped<backpropShape>,
+                 backpropGradient<false>)
             .operand("shape", {}, Encoding::Integers),
-        table.add("Conv2DBackpropFilter", 2, conv2DBackprop<true>, inferShaped<backpropShape>)
+        table
+            .add("Conv2DBackpropFilter", 2, conv2DBackprop<true>, inferShaped<backpropShape>,
+                 backpropGradient<true>)
             .operand("shape", {}, Encoding::Integers)})
     entry.attribute("stride", 1, Encoding::Window)
         .attribute("dilation", 1, Encoding::Window)
@@ -328,18 +357,27 @@ void addImageOps(Table &table) {
         .attribute("group", 1)
         .dataFormat(never);
   for (auto [entry, since] :
-       {std::pair(table.add("MaxPool", 1, maxPool, inferShaped<poolShape>, CannotFail), never),
-        {table.add("AvgPool", 1, avgPool, inferShaped<poolShape>, CannotFail), 2},
-        {table.add("MaxPoolGrad", 3, poolGrad<false>, inferSame), never},
-        {table.add("AvgPoolGrad", 3, poolGrad<true>, inferSame), 2}})
+       {std::pair(table.add("MaxPool", 1, maxPool, inferShaped<poolShape>, poolGradient<false>,
+                            CannotFail),
+                  never),
+        {table.add("AvgPool", 1, avgPool, inferShaped<poolShape>, poolGradient<true>, CannotFail),
+         2},
+        {table.add("MaxPoolGrad", 3, poolGrad<false>, inferSame, maxPoolGradGradient<false>),
+         never},
+        {table.add("MaxPoolGradGrad", 3, maxPoolGradGrad, inferShaped<poolShape>,
+                   maxPoolGradGradient<true>),
+         never},
+        {table.add("AvgPoolGrad", 3, poolGrad<true>, inferSame, avgPoolGradGradient), 2}})
     entry.option("kernel_size", 1, Encoding::Window, since)
         .option("strides", 1, Encoding::Window, since)
         .option("pad_mode", "valid", Encoding::PadMode, since)
         .dataFormat(since);
-  for (Table::Entry entry :
-       {table.add("UpsampleNearest1D", 1, upsampleNearest<1>, inferShaped<upsampledShape<1>>),
-        table.add("UpsampleNearest2D", 1, upsampleNearest<2>, inferShaped<upsampledShape<2>>),
-        table.add("UpsampleNearest3D", 1, upsampleNearest<3>, inferShaped<upsampledShape<3>>)})
+  for (Table::Entry entry : {table.add("UpsampleNearest1D", 1, upsampleNearest<1>,
+                                       inferShaped<upsampledShape<1>>, upsampleGradient),
+                             table.add("UpsampleNearest2D", 1, upsampleNearest<2>,
+                                       inferShaped<upsampledShape<2>>, upsampleGradient),
+                             table.add("UpsampleNearest3D", 1, upsampleNearest<3>,
+                                       inferShaped<upsampledShape<3>>, upsampleGradient)})
     entry.operand("output_size", Default::none(), Encoding::Integers)
         .operand("scales", Default::none());
 }

@@ -1,5 +1,6 @@
 // Operators that make one tensor of several, or several of one.
 #include "Common.h"
+#include "Gradients.h"
 
 #include <numeric>
 
@@ -198,23 +199,66 @@ static Inferred inferUnstack(ShapeCall &call) {
   return tupleOfCopies(input.shape()[axis], Fact::tensor(input.dtype(), shape));
 }
 
+//===--- Gradients ----------------------------------------------------------------------===//
+
+static Error concatGradient(GradientCall &call) {
+  Formula dy = call.adjoint(), pieces = call.operand(0);
+  ANF_TRY(axis, call.axis("axis", dy.rank()));
+  Formula zero = call.constant(Literal::integer(0)), start = zero;
+  for (unsigned index = 0; index < pieces.type().elements().size(); ++index) {
+    Formula size = pieces.item(index).dim(axis);
+    SmallVector<Formula> begin(dy.rank(), zero);
+    SmallVector<Formula> sizes(dy.rank(), call.constant(Literal::integer(-1)));
+    begin[axis] = start;
+    sizes[axis] = size;
+    Formula from = call.tuple(begin), extent = call.tuple(sizes);
+    call.giveElement(0, index,
+                     call.op("Slice", {dy},
+                             {{"begin", Literal::integers(0)}, {"size", Literal::integers(0)}},
+                             {from, extent}));
+    const Literal *first = literalOf(start.value()), *count = literalOf(size.value());
+    start = first && count
+                ? call.constant(Literal::integer(*first->asInteger() + *count->asInteger()))
+                : call.op("ScalarAdd", {start, size});
+  }
+  return Error::success();
+}
+
+static Error stackGradient(GradientCall &call) {
+  ANF_TRY(axis, call.axis("axis", call.adjoint().rank()));
+  return giveUnstacked(call, call.adjoint(), axis);
+}
+
+template <bool AddsAxis> static Error splitGradient(GradientCall &call) {
+  ANF_TRY(axis, call.axis("axis", call.operand(0).rank()));
+  SmallVector<Formula> pieces;
+  for (unsigned index = 0; index < call.node().type().elements().size(); ++index)
+    pieces.push_back(AddsAxis ? withNewAxis(call.adjoint(index), axis) : call.adjoint(index));
+  call.give(0, call.tuple(pieces).apply("Concat", {{"axis", Literal::integer(axis)}}));
+  return Error::success();
+}
+
 //===--- The table ----------------------------------------------------------------------===//
 
 void addJoiningOps(Table &table) {
   constexpr unsigned view = MayAlias | CannotFail;
-  table.add("Concat", 1, concat, inferCopied<inferConcat>, CannotFail).option("axis", 0);
-  table.add("Stack", 1, stack, inferCopied<inferStack>, CannotFail)
+  table.add("Concat", 1, concat, inferCopied<inferConcat>, concatGradient, CannotFail)
+      .option("axis", 0);
+  table.add("Stack", 1, stack, inferCopied<inferStack>, stackGradient, CannotFail)
       .alsoSpelled("Pack")
       .attribute("axis", 0);
-  table.add("StackExt", 1, stack, inferCopied<inferStack>, CannotFail).operand("axis", 0);
-  table.add("Split", 1, split, inferSplit, view).option("axis", 0).option("output_num", 1);
-  table.add("SplitTensor", 1, splitBySize, inferSplitBySize, view)
+  table.add("StackExt", 1, stack, inferCopied<inferStack>, stackGradient, CannotFail)
+      .operand("axis", 0);
+  table.add("Split", 1, split, inferSplit, splitGradient<false>, view)
+      .option("axis", 0)
+      .option("output_num", 1);
+  table.add("SplitTensor", 1, splitBySize, inferSplitBySize, splitGradient<false>, view)
       .operand("split_size")
       .operand("axis", 0);
-  table.add("SplitWithSize", 1, splitBySizes, inferSplitBySizes, view)
+  table.add("SplitWithSize", 1, splitBySizes, inferSplitBySizes, splitGradient<false>, view)
       .operand("split_size", {}, Encoding::Integers)
       .operand("axis", 0);
-  table.add("Unstack", 1, unstack, inferCopied<inferUnstack>, view)
+  table.add("Unstack", 1, unstack, inferCopied<inferUnstack>, splitGradient<true>, view)
       .alsoSpelled("Unpack")
       .attribute("axis", 0);
 }

@@ -1,5 +1,6 @@
 // Matrix products, and the layers that are made of them.
 #include "Common.h"
+#include "LinearGradients.h"
 
 namespace anf::ops {
 
@@ -100,80 +101,6 @@ static Result biasAdd(OpCall &call) {
       combine(call, Sum, call.operand(0), Literal::tensor(bias.reshaped(perChannel))));
 }
 
-namespace {
-/// One direction of an LSTM layer. Each matrix has the rows of the input, forget, cell and output
-/// gates, in that order.
-struct LstmCell {
-  ArrayRef<double> inputWeights, stateWeights, bias;
-
-  void step(ArrayRef<double> input, MutableArrayRef<double> hidden,
-            MutableArrayRef<double> cell) const {
-    size_t size = hidden.size();
-    Doubles gates = bias.empty() ? Doubles(4 * size) : bias.vec();
-    for (size_t row = 0; row < gates.size(); ++row) {
-      for (size_t column = 0; column < input.size(); ++column)
-        gates[row] += inputWeights[row * input.size() + column] * input[column];
-      for (size_t column = 0; column < size; ++column)
-        gates[row] += stateWeights[row * size + column] * hidden[column];
-    }
-    for (size_t unit = 0; unit < size; ++unit) {
-      cell[unit] = sigmoid(gates[size + unit]) * cell[unit] +
-                   sigmoid(gates[unit]) * std::tanh(gates[2 * size + unit]);
-      hidden[unit] = sigmoid(gates[3 * size + unit]) * std::tanh(cell[unit]);
-    }
-  }
-};
-} // namespace
-
-/// One layer, which is how nn.LSTM applies the operator, with the weights laid out as for a CPU.
-static Result lstm(OpCall &call) {
-  ANF_TRY(input, floatOperand(call, 0));
-  ANF_TRY(packed, floatOperand(call, 3));
-  ANF_TRY(size, call.integer("hidden_size"));
-  ANF_TRY(numLayers, call.integer("num_layers"));
-  ANF_TRY(hasBias, call.flag("has_bias"));
-  ANF_TRY(bidirectional, call.flag("bidirectional"));
-  ANF_TRY(projection, call.integer("proj_size"));
-  if (numLayers != 1 || projection != 0)
-    return makeError("only one layer, with no projection, is supported");
-  if (input.shape().size() != 3 || size < 1)
-    return makeError("the input must have rank 3, and 'hidden_size' must be positive");
-  int64_t length = input.shape()[0], batch = input.shape()[1], width = input.shape()[2];
-  int64_t directions = bidirectional ? 2 : 1;
-  ANF_TRY(count, call.checkedCount({length, batch, directions, size}));
-  Shape stateShape = {directions, batch, size};
-  ANF_TRY(hidden, doublesOfShape(call, 1, stateShape));
-  ANF_TRY(cell, doublesOfShape(call, 2, stateShape));
-  if (Wide(4 * directions) * size * (width + size + hasBias) != packed.numElements())
-    return makeError("the number of weights does not fit the sizes of the input and the state");
-
-  Doubles inputs = readDoubles(input), weights = readDoubles(packed), outputs(count);
-  for (int64_t direction = 0; direction < directions; ++direction) {
-    ArrayRef<double> rest = weights;
-    auto takeMatrix = [&](int64_t columns) {
-      int64_t each = 4 * size * columns;
-      return std::exchange(rest, rest.drop_front(directions * each)).slice(direction * each, each);
-    };
-    LstmCell layer = {takeMatrix(width), takeMatrix(size), takeMatrix(hasBias)};
-    for (int64_t item = 0; item < batch; ++item) {
-      int64_t state = (direction * batch + item) * size;
-      for (int64_t step = 0; step < length; ++step) {
-        int64_t row = (direction == 0 ? step : length - 1 - step) * batch + item;
-        layer.step(ArrayRef<double>(inputs).slice(row * width, width),
-                   {&hidden[state], static_cast<size_t>(size)},
-                   {&cell[state], static_cast<size_t>(size)});
-        std::copy_n(&hidden[state], size, &outputs[(row * directions + direction) * size]);
-      }
-    }
-  }
-  // The last two results are scratch space for MindSpore's gradient.
-  DType dtype = input.dtype();
-  Tensor scratch = tensorOfDoubles(dtype, {1, 1}, 0.0);
-  return tupleResult({tensorOfDoubles(dtype, {length, batch, directions * size}, outputs),
-                      tensorOfDoubles(dtype, stateShape, hidden),
-                      tensorOfDoubles(dtype, stateShape, cell), scratch, scratch});
-}
-
 //===--- Shape rules --------------------------------------------------------------------===//
 
 template <bool TakesBatches> static Inferred inferMatMul(ShapeCall &call) {
@@ -227,41 +154,20 @@ static Inferred inferBiasAdd(ShapeCall &call) {
   return Fact::tensor(dtype, shape);
 }
 
-static Inferred inferLstm(ShapeCall &call) {
-  ANF_TRY(input, call.tensorType(0));
-  ANF_TRY(hidden, call.tensorType(1));
-  ANF_TRY(cell, call.tensorType(2));
-  ANF_TRY(size, call.integer("hidden_size"));
-  ANF_TRY(bidirectional, call.flag("bidirectional"));
-  ANF_TRY(projection, call.integer("proj_size"));
-  if (projection != 0 || size < 1 || size > INT32_MAX)
-    return notKnown();
-  ANF_TRY(shape, mergeShapes(input.shape(), Shape(3, UnknownDim)));
-  ANF_TRY(given, mergeShapes(hidden.shape(), cell.shape()));
-  ANF_TRY(state, mergeShapes(given, {UnknownDim, shape[1], size}));
-  DType dtype = input.dtype();
-  Fact scratch = Fact::tensor(dtype, {1, 1});
-  return Fact::tuple({Fact::tensor(dtype, {shape[0], state[1], bidirectional ? 2 * size : size}),
-                      Fact::tensor(dtype, state), Fact::tensor(dtype, state), scratch, scratch});
-}
-
 //===--- The table ----------------------------------------------------------------------===//
 
 void addLinearOps(Table &table) {
   for (Table::Entry entry :
-       {table.add("MatMul", 2, matMul<false>, inferMatMul<false>, CannotFail),
-        table.add("BatchMatMul", 2, matMul<true>, inferMatMul<true>, CannotFail)})
+       {table.add("MatMul", 2, matMul<false>, inferMatMul<false>, matMulGradient, CannotFail),
+        table.add("BatchMatMul", 2, matMul<true>, inferMatMul<true>, matMulGradient, CannotFail)})
     entry.option("transpose_a", false).option("transpose_b", false);
-  table.add("MatMulExt", 2, matMulAnyRank, inferMatMulAnyRank<false>, CannotFail);
-  table.add("BatchMatMulExt", 2, matMulAnyRank, inferMatMulAnyRank<false>, CannotFail);
-  table.add("Dense", 2, dense, inferDense, CannotFail).operand("bias", Default::none());
-  table.add("BiasAdd", 2, biasAdd, inferBiasAdd, CannotFail).dataFormat();
-  table.add("LSTM", 4, lstm, inferLstm)
-      .attribute("hidden_size")
-      .attribute("num_layers", 1)
-      .attribute("has_bias", true)
-      .attribute("bidirectional", false)
-      .attribute("proj_size", 0);
+  table.add("MatMulExt", 2, matMulAnyRank, inferMatMulAnyRank<false>, matMulAnyRankGradient,
+            CannotFail);
+  table.add("BatchMatMulExt", 2, matMulAnyRank, inferMatMulAnyRank<false>, matMulAnyRankGradient,
+            CannotFail);
+  table.add("Dense", 2, dense, inferDense, denseGradient, CannotFail)
+      .operand("bias", Default::none());
+  table.add("BiasAdd", 2, biasAdd, inferBiasAdd, biasAddGradient, CannotFail).dataFormat();
 }
 
 } // namespace anf::ops

@@ -1,5 +1,6 @@
 // Operators that scale groups of elements by their statistics.
 #include "Common.h"
+#include "ReductionGradients.h"
 
 namespace anf::ops {
 
@@ -153,20 +154,95 @@ static Inferred inferLayerNorm(ShapeCall &call) {
   return Fact::tuple({input, moment, moment});
 }
 
+//===--- Gradients ----------------------------------------------------------------------===//
+
+namespace {
+/// A tensor, less its mean and over its deviation along some axes.
+struct Standardized {
+  Standardized(Formula x, Dims axes, double epsilon)
+      : axes(axes), centred(x - meanAlong(x, axes)),
+        scale((meanAlong(centred * centred, axes) + epsilon).apply("Rsqrt")),
+        value(centred * scale) {}
+
+  Formula inputAdjoint(Formula adjoint) const {
+    Formula shifted = adjoint - meanAlong(adjoint, axes);
+    return scale * (shifted - value * meanAlong(adjoint * value, axes));
+  }
+  Formula fromMean(Formula adjoint) const { return spreadMean(centred, centred, adjoint, axes); }
+  Formula fromVariance(Formula adjoint) const { return fromMean(adjoint * 2) * centred; }
+
+  Dims axes;
+  Formula centred, scale, value;
+};
+} // namespace
+
+static Error layerNormGradient(GradientCall &call) {
+  Formula x = call.input(0), dy = call.adjoint();
+  ANF_TRY(first, call.axis("begin_norm_axis", x.rank()));
+  ANF_TRY(epsilon, call.real("epsilon"));
+  Shape axes = axesBetween(first, x.rank());
+  Standardized standard(x, axes, epsilon);
+  call.give(0, standard.inputAdjoint(dy * call.input(1)));
+  if (call.hasAdjoint(1))
+    call.give(0, standard.fromMean(call.adjoint(1).castTo(x.dtype())));
+  if (call.hasAdjoint(2))
+    call.give(0, standard.fromVariance(call.adjoint(2).castTo(x.dtype())));
+  call.giveBroadcast(1, dy * standard.value);
+  call.giveBroadcast(2, dy);
+  return Error::success();
+}
+
+static Error batchNormGradient(GradientCall &call) {
+  for (unsigned element = 1; element < 5; ++element)
+    if (call.hasAdjoint(element))
+      return makeError("only its first result has a gradient");
+  Formula x = call.input(0), dy = call.adjoint();
+  ANF_TRY(channel, channelAxisOf(call, x.rank()));
+  ANF_TRY(isTraining, call.flag("is_training"));
+  ANF_TRY(epsilon, call.real("epsilon"));
+  Shape axes = axesExcept(channel, x.rank());
+  auto spread = [&](Formula vector) { return alongAxis(vector, channel, x.rank()); };
+  Formula gain = call.input(1), total = dy.sum(axes, false);
+  call.give(2, total);
+  if (isTraining) {
+    Standardized standard(x, axes, epsilon);
+    call.give(0, standard.inputAdjoint(dy * spread(gain)));
+    call.give(1, (dy * standard.value).sum(axes, false));
+    return Error::success();
+  }
+  Formula scale = (call.input(4) + epsilon).apply("Rsqrt"), slope = gain * scale;
+  Formula ofGain = (dy * (x - spread(call.input(3)))).sum(axes, false) * scale;
+  call.give(0, dy * spread(slope));
+  call.give(1, ofGain);
+  call.give(3, -(total * slope));
+  call.give(4, ofGain * slope * scale * -0.5);
+  return Error::success();
+}
+
+static Error l2NormalizeGradient(GradientCall &call) {
+  Formula x = call.input(0), y = call.result(), dy = call.adjoint();
+  ANF_TRY(axis, call.axis("axis", x.rank()));
+  ANF_TRY(epsilon, call.real("epsilon"));
+  Formula squares = (x * x).sum(axis, true), along = (dy * y).sum(axis, true);
+  Formula scale = call.op("Maximum", {squares, x.number(epsilon)}).apply("Rsqrt");
+  call.give(0, scale * (dy - y * (along * squares.mask("Greater", epsilon))));
+  return Error::success();
+}
+
 //===--- The table ----------------------------------------------------------------------===//
 
 void addNormalizationOps(Table &table) {
-  table.add("BatchNorm", 5, batchNorm, inferBatchNorm, CannotFail)
+  table.add("BatchNorm", 5, batchNorm, inferBatchNorm, batchNormGradient, CannotFail)
       .writes({3, 4}, "is_training")
       .option("is_training", false)
       .option("epsilon", 1e-5)
       .option("momentum", 0.1)
       .dataFormat();
-  table.add("LayerNorm", 3, layerNorm, inferLayerNorm, CannotFail)
+  table.add("LayerNorm", 3, layerNorm, inferLayerNorm, layerNormGradient, CannotFail)
       .option("begin_norm_axis", 1)
       .option("begin_params_axis", 1)
       .option("epsilon", 1e-7);
-  table.add("L2Normalize", 1, l2Normalize, inferSame, CannotFail)
+  table.add("L2Normalize", 1, l2Normalize, inferSame, l2NormalizeGradient, CannotFail)
       .attribute("axis", 0, Encoding::Integers)
       .attribute("epsilon", 1e-4);
 

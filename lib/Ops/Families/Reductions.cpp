@@ -1,5 +1,6 @@
 // Operators that run along axes: reductions, running totals and softmax.
 #include "Common.h"
+#include "ReductionGradients.h"
 
 #include <numeric>
 
@@ -234,52 +235,62 @@ static Inferred inferCrossEntropy(ShapeCall &call) {
 //===--- The table ----------------------------------------------------------------------===//
 
 static Table::Entry addReduction(Table &table, const char *name, Kernel kernel, ShapeRule rule,
-                                 unsigned traits) {
-  return table.add(name, 1, kernel, rule, traits)
+                                 Gradient gradient, unsigned traits) {
+  return table.add(name, 1, kernel, rule, gradient, traits)
       .operand("axis", Default::emptyTuple(), Encoding::Integers)
       .option("keep_dims", false);
 }
 
 static void addTypedReduction(Table &table, const char *name, Kernel kernel, ShapeRule rule,
-                              Encoding axes) {
-  table.add(name, 1, kernel, rule, CannotFailOnFloats)
+                              Gradient gradient, Encoding axes) {
+  table.add(name, 1, kernel, rule, gradient, CannotFailOnFloats)
       .operand("dim", Default::none(), axes)
       .operand("keepdim", false)
       .operand("dtype", Default::none(), Encoding::DType);
 }
 
 void addReductionOps(Table &table) {
-  addReduction(table, "ReduceSum", reduceSum, inferShaped<reduceSumShape>, CannotFail)
+  addReduction(table, "ReduceSum", reduceSum, inferShaped<reduceSumShape>, bySpread<spreadSum>,
+               CannotFail)
       .option("skip_mode", false);
-  addReduction(table, "ReduceMean", reduce<Mean>, inferShaped<reductionShape>, CannotFailOnFloats);
-  addReduction(table, "ReduceProd", reduce<Multiplied>, inferShaped<reductionShape>, CannotFail);
-  addReduction(table, "ReduceMax", reduce<Greatest>, inferShaped<reductionShape>, 0);
-  addReduction(table, "ReduceMin", reduce<Least>, inferShaped<reductionShape>, 0);
-  addReduction(table, "ReduceAll", reduce<All>, inferLogicalReduction, CannotFail);
-  addReduction(table, "ReduceAny", reduce<Any>, inferLogicalReduction, CannotFail);
+  addReduction(table, "ReduceMean", reduce<Mean>, inferShaped<reductionShape>, bySpread<spreadMean>,
+               CannotFailOnFloats);
+  addReduction(table, "ReduceProd", reduce<Multiplied>, inferShaped<reductionShape>,
+               bySpread<spreadProduct>, CannotFail);
+  addReduction(table, "ReduceMax", reduce<Greatest>, inferShaped<reductionShape>,
+               bySpread<spreadExtreme>, 0);
+  addReduction(table, "ReduceMin", reduce<Least>, inferShaped<reductionShape>,
+               bySpread<spreadExtreme>, 0);
+  addReduction(table, "ReduceAll", reduce<All>, inferLogicalReduction, nullptr, CannotFail);
+  addReduction(table, "ReduceAny", reduce<Any>, inferLogicalReduction, nullptr, CannotFail);
   addTypedReduction(table, "SumExt", reduceToType<Total>, inferTypedReduction<true>,
-                    Encoding::Integers);
+                    bySpread<spreadSum>, Encoding::Integers);
   addTypedReduction(table, "MeanExt", reduceToType<Mean>, inferTypedReduction<false>,
-                    Encoding::Integers);
+                    bySpread<spreadMean>, Encoding::Integers);
   addTypedReduction(table, "ProdExt", reduceToType<Multiplied>, inferTypedReduction<true>,
-                    Encoding::Plain);
-  table.add("Max", 1, reduceWhole<Greatest>, inferShaped<noDims>);
-  table.add("Min", 1, reduceWhole<Least>, inferShaped<noDims>);
-  table.add("BiasAddGrad", 1, biasAddGrad, inferShaped<biasShape>, CannotFail).dataFormat();
+                    bySpread<spreadProduct>, Encoding::Plain);
+  table.add("Max", 1, reduceWhole<Greatest>, inferShaped<noDims>, bySpread<spreadExtreme>);
+  table.add("Min", 1, reduceWhole<Least>, inferShaped<noDims>, bySpread<spreadExtreme>);
+  table.add("BiasAddGrad", 1, biasAddGrad, inferShaped<biasShape>, biasAddGradGradient, CannotFail)
+      .dataFormat();
 
-  table.add("CumSum", 1, runningTotal<Total>, inferAlongAxis, CannotFail)
+  table.add("CumSum", 1, runningTotal<Total>, inferAlongAxis, runningSumGradient, CannotFail)
       .operand("axis")
       .option("exclusive", false)
       .option("reverse", false);
-  table.add("CumProd", 1, runningTotal<Multiplied>, inferAlongAxis, CannotFail)
+  table
+      .add("CumProd", 1, runningTotal<Multiplied>, inferAlongAxis, runningProductGradient,
+           CannotFail)
       .operand("axis")
       .option("exclusive", false)
       .option("reverse", false);
 
-  table.add("Softmax", 1, softmax<false>, inferAlongAxis, CannotFail)
+  table.add("Softmax", 1, softmax<false>, inferAlongAxis, softmaxGradient<false>, CannotFail)
       .option("axis", -1, Encoding::Integers);
-  table.add("LogSoftmax", 1, softmax<true>, inferAlongAxis, CannotFail).option("axis", -1);
-  table.add("SoftmaxCrossEntropyWithLogits", 2, softmaxCrossEntropy, inferCrossEntropy, CannotFail);
+  table.add("LogSoftmax", 1, softmax<true>, inferAlongAxis, softmaxGradient<true>, CannotFail)
+      .option("axis", -1);
+  table.add("SoftmaxCrossEntropyWithLogits", 2, softmaxCrossEntropy, inferCrossEntropy,
+            crossEntropyGradient, CannotFail);
 }
 
 } // namespace anf::ops

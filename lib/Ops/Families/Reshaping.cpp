@@ -1,6 +1,7 @@
 // Operators that keep every element and change the arrangement, and those that pad.
 #include "../OptionForms.h"
 #include "Common.h"
+#include "Gradients.h"
 
 #include <numeric>
 
@@ -251,29 +252,66 @@ static Expected<Shape> padFromLastShape(ShapeCall &call, Dims input) {
   return paddedShape(input, padding);
 }
 
+//===--- Gradients ----------------------------------------------------------------------===//
+
+static Error transposeGradient(GradientCall &call) {
+  ANF_TRY(given, call.integers("perm"));
+  ANF_TRY(axes, resolveAxes(given, given.size()));
+  Shape inverse(axes.size());
+  for (int64_t axis = 0; axis < std::ssize(axes); ++axis)
+    inverse[axes[axis]] = axis;
+  call.give(0, call.adjoint().apply("Transpose", {{"perm", Literal::integers(inverse)}}));
+  return Error::success();
+}
+
+static Error broadcastGradient(GradientCall &call) {
+  if (!call.operand(0).type().hasStaticShape())
+    return movedGradient(call);
+  call.giveBroadcast(0, call.adjoint());
+  return Error::success();
+}
+
+/// Positions are counted from 1, so that 0 marks the padding.
+static Error padGradient(GradientCall &call) {
+  Formula x = call.operand(0), dy = call.adjoint();
+  SmallVector<Formula> inputs{positionsOf(x) + 1};
+  if (call.hasOperand(2))
+    inputs.append({call.operand(1), inputs[0].number(0)});
+  Formula sources = call.repeat(call.node(), inputs);
+  Formula isInside = sources.mask("Greater", 0);
+  Formula inside = dy * isInside.castTo(dy.dtype());
+  call.give(0, scatterBack(inside, sources - isInside, x));
+  if (call.needs(2))
+    call.giveBroadcast(2, dy - inside);
+  return Error::success();
+}
+
 //===--- The table ----------------------------------------------------------------------===//
 
 void addReshapingOps(Table &table) {
   constexpr unsigned view = MayAlias | CannotFail;
   constexpr Encoding integers = Encoding::Integers;
-  table.add("Reshape", 1, reshape, inferMoved<reshapeShape>, view).operand("shape", {}, integers);
-  table.add("Flatten", 1, flatten, inferMoved<flattenShape>, view);
-  table.add("FlattenExt", 1, flattenRange, inferMoved<flattenRangeShape>, view)
+  table.add("Reshape", 1, reshape, inferMoved<reshapeShape>, reshapeGradient, view)
+      .operand("shape", {}, integers);
+  table.add("Flatten", 1, flatten, inferMoved<flattenShape>, reshapeGradient, view);
+  table.add("FlattenExt", 1, flattenRange, inferMoved<flattenRangeShape>, reshapeGradient, view)
       .operand("start_dim", 0)
       .operand("end_dim", -1);
-  table.add("Squeeze", 1, squeeze, inferMoved<squeezeShape>, view)
+  table.add("Squeeze", 1, squeeze, inferMoved<squeezeShape>, reshapeGradient, view)
       .option("axis", Default::emptyTuple(), integers, 3);
-  table.add("ExpandDims", 1, expandDims, inferMoved<expandDimsShape>, view).operand("axis");
-  table.add("Transpose", 1, transpose, inferMoved<transposeShape>, view)
+  table.add("ExpandDims", 1, expandDims, inferMoved<expandDimsShape>, reshapeGradient, view)
+      .operand("axis");
+  table.add("Transpose", 1, transpose, inferMoved<transposeShape>, transposeGradient, view)
       .operand("perm", {}, integers);
-  table.add("BroadcastTo", 1, broadcastTo, inferMoved<broadcastShape>, view)
+  table.add("BroadcastTo", 1, broadcastTo, inferMoved<broadcastShape>, broadcastGradient, view)
       .option("shape", {}, integers);
-  table.add("Tile", 1, tile, inferMoved<tileShape>, CannotFail).operand("multiples", {}, integers);
-  table.add("ReverseV2", 1, reverse, inferCopied<inferSame>, CannotFail)
+  table.add("Tile", 1, tile, inferMoved<tileShape>, movedGradient, CannotFail)
+      .operand("multiples", {}, integers);
+  table.add("ReverseV2", 1, reverse, inferCopied<inferSame>, repeatedGradient, CannotFail)
       .option("axis", {}, integers);
 
-  table.add("Pad", 1, pad, inferMoved<padShape>, CannotFail).attribute("paddings");
-  table.add("PadV3", 1, padFromLast, inferMoved<padFromLastShape>, CannotFail)
+  table.add("Pad", 1, pad, inferMoved<padShape>, padGradient, CannotFail).attribute("paddings");
+  table.add("PadV3", 1, padFromLast, inferMoved<padFromLastShape>, padGradient, CannotFail)
       .operand("paddings")
       .operand("value", Default::none())
       .attribute("mode", "constant")
@@ -281,17 +319,19 @@ void addReshapingOps(Table &table) {
 
   // These take a token and give a reference, through which their source may be written.
   constexpr Effects memory = Effects::Reads | Effects::Writes;
-  table.add("TransposeView", 1, transpose, inferMoved<transposeShape>, MayAlias)
+  table.add("TransposeView", 1, transpose, inferMoved<transposeShape>, transposeGradient, MayAlias)
       .effects(memory)
       .operand("perm", {}, integers);
-  table.add("TransposeExtView", 1, swapAxes, inferMoved<swapAxesShape>, MayAlias)
+  table.add("TransposeExtView", 1, swapAxes, inferMoved<swapAxesShape>, repeatedGradient, MayAlias)
       .effects(memory)
       .operand("dim0")
       .operand("dim1");
-  table.add("ExpandDimsView", 1, expandDims, inferMoved<expandDimsShape>, MayAlias)
+  table.add("ExpandDimsView", 1, expandDims, inferMoved<expandDimsShape>, reshapeGradient, MayAlias)
       .effects(memory)
       .operand("axis");
-  table.add("BroadcastToView", 1, broadcastTo, inferMoved<broadcastShape>, MayAlias)
+  table
+      .add("BroadcastToView", 1, broadcastTo, inferMoved<broadcastShape>, broadcastGradient,
+           MayAlias)
       .effects(memory)
       .operand("shape", {}, integers);
 }

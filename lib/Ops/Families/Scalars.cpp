@@ -1,5 +1,7 @@
 // Operators on Python's numbers, and conversions between those and tensors.
+#include "ArithmeticGradients.h"
 #include "Common.h"
+#include "ReductionGradients.h"
 
 namespace anf::ops {
 
@@ -237,24 +239,58 @@ template <const BinaryRule &Rule> static Inferred inferFolded(ShapeCall &call) {
   return result;
 }
 
+//===--- Gradients ----------------------------------------------------------------------===//
+
+static Error sequenceToTensorGradient(GradientCall &call) {
+  return giveUnstacked(call, call.adjoint(), 0);
+}
+
+static Error tensorToSequenceGradient(GradientCall &call) {
+  SmallVector<Formula> elements;
+  for (unsigned index = 0; index < call.node().type().elements().size(); ++index)
+    elements.push_back(call.adjoint(index));
+  Formula stacked = call.tuple(elements).apply("Stack");
+  call.give(0, stacked.reshapeLike(call.operand(0)));
+  return Error::success();
+}
+
+template <Spread Of> static Error foldedGradient(GradientCall &call) {
+  Formula y = call.result();
+  SmallVector<Formula> elements;
+  for (unsigned index = 0; index < call.operand(0).type().elements().size(); ++index)
+    elements.push_back(call.operand(0).item(index).castTo(y.dtype()));
+  Formula stacked = call.tuple(elements).apply("Stack");
+  return giveUnstacked(call, Of(stacked, y, call.adjoint(), 0), 0);
+}
+
 //===--- The table ----------------------------------------------------------------------===//
 
 static void addScalarArithmetic(Table &table) {
-  table.add("ScalarAdd", 2, scalar<Sum>, inferScalar<Sum>, Commutative).alsoSpelled("scalar_add");
-  table.add("ScalarSub", 2, scalar<Difference>, inferScalar<Difference>).alsoSpelled("scalar_sub");
-  table.add("ScalarMul", 2, scalar<Product>, inferScalar<Product>, Commutative)
+  table.add("ScalarAdd", 2, scalar<Sum>, inferScalar<Sum>, byShares<addShares>, Commutative)
+      .alsoSpelled("scalar_add");
+  table.add("ScalarSub", 2, scalar<Difference>, inferScalar<Difference>, byShares<subShares>)
+      .alsoSpelled("scalar_sub");
+  table.add("ScalarMul", 2, scalar<Product>, inferScalar<Product>, byShares<mulShares>, Commutative)
       .alsoSpelled("scalar_mul");
-  table.add("ScalarDiv", 2, scalar<Quotient>, inferScalar<Quotient>).alsoSpelled("scalar_div");
-  table.add("ScalarFloorDiv", 2, scalar<FlooredQuotient>, inferScalar<FlooredQuotient>)
+  table.add("ScalarDiv", 2, scalar<Quotient>, inferScalar<Quotient>, byShares<divShares>)
+      .alsoSpelled("scalar_div");
+  table
+      .add("ScalarFloorDiv", 2, scalar<FlooredQuotient>, inferScalar<FlooredQuotient>, zeroGradient)
       .alsoSpelled("scalar_floordiv");
-  table.add("ScalarMod", 2, scalar<FlooredRemainder>, inferScalar<FlooredRemainder>)
+  table
+      .add("ScalarMod", 2, scalar<FlooredRemainder>, inferScalar<FlooredRemainder>,
+           byShares<remainderShares>)
       .alsoSpelled("scalar_mod");
-  table.add("ScalarPow", 2, scalar<Power>, inferScalar<Power>).alsoSpelled("scalar_pow");
-  table.add("ScalarMax", 2, scalar<Larger>, inferScalar<Larger>, CannotFail);
-  table.add("ScalarMin", 2, scalar<Smaller>, inferScalar<Smaller>, CannotFail);
-  table.add("ScalarUadd", 1, scaleScalar<1>, inferScaledScalar, CannotFail)
+  table.add("ScalarPow", 2, scalar<Power>, inferScalar<Power>, byShares<powShares>)
+      .alsoSpelled("scalar_pow");
+  table.add("ScalarMax", 2, scalar<Larger>, inferScalar<Larger>, byShares<extremeShares>,
+            CannotFail);
+  table.add("ScalarMin", 2, scalar<Smaller>, inferScalar<Smaller>, byShares<extremeShares>,
+            CannotFail);
+  table.add("ScalarUadd", 1, scaleScalar<1>, inferScaledScalar, passGradient, CannotFail)
       .alsoSpelled("scalar_uadd");
-  table.add("ScalarUsub", 1, scaleScalar<-1>, inferScaledScalar).alsoSpelled("scalar_usub");
+  table.add("ScalarUsub", 1, scaleScalar<-1>, inferScaledScalar, negGradient)
+      .alsoSpelled("scalar_usub");
   table.add("ScalarEq", 2, scalar<IsEqual>, inferScalar<IsEqual>, CannotFail | Commutative)
       .alsoSpelled("scalar_eq");
   table.add("ScalarLt", 2, scalar<IsLess>, inferScalar<IsLess>, CannotFail)
@@ -287,9 +323,9 @@ template <const BinaryRule &Rule> static Inferred inferOverloaded(ShapeCall &cal
 /// Python's operators as dumps show them, such as `S-Prim-add`, before the front end has picked
 /// the operator for the operands' types.
 static void addOverloadedOps(Table &table) {
-  table.add("add", 2, overloaded<Sum>, inferOverloaded<Sum>);
-  table.add("sub", 2, overloaded<Difference>, inferOverloaded<Difference>);
-  table.add("mul", 2, overloaded<Product>, inferOverloaded<Product>);
+  table.add("add", 2, overloaded<Sum>, inferOverloaded<Sum>, byShares<addShares>);
+  table.add("sub", 2, overloaded<Difference>, inferOverloaded<Difference>, byShares<subShares>);
+  table.add("mul", 2, overloaded<Product>, inferOverloaded<Product>, byShares<mulShares>);
   table.add("less", 2, overloaded<IsLess>, inferOverloaded<IsLess>);
   table.add("less_equal", 2, overloaded<IsLessOrEqual>, inferOverloaded<IsLessOrEqual>);
   table.add("greater", 2, overloaded<IsGreater>, inferOverloaded<IsGreater>);
@@ -299,19 +335,23 @@ static void addOverloadedOps(Table &table) {
 void addScalarOps(Table &table) {
   addScalarArithmetic(table);
   addOverloadedOps(table);
-  table.add("ScalarCast", 1, scalarCast, inferScalarCast, CannotFail)
+  table.add("ScalarCast", 1, scalarCast, inferScalarCast, passGradient, CannotFail)
       .operand("dtype", {}, Encoding::DType);
-  table.add("ScalarToTensor", 1, scalarToTensor, inferScalarToTensor, CannotFail)
+  table.add("ScalarToTensor", 1, scalarToTensor, inferScalarToTensor, passGradient, CannotFail)
       .operand("dtype", DType::F32, Encoding::DType);
-  table.add("TensorToScalar", 1, tensorToScalar, inferTensorToScalar, CannotFail);
-  table.add("TupleToTensor", 1, sequenceToTensor, inferCopied<inferSequenceToTensor>, CannotFail)
+  table.add("TensorToScalar", 1, tensorToScalar, inferTensorToScalar, reshapeGradient, CannotFail);
+  table
+      .add("TupleToTensor", 1, sequenceToTensor, inferCopied<inferSequenceToTensor>,
+           sequenceToTensorGradient, CannotFail)
       .operand("dtype", Default::none(), Encoding::DType);
-  table.add("ListToTensor", 1, sequenceToTensor, inferCopied<inferSequenceToTensor>, CannotFail)
+  table
+      .add("ListToTensor", 1, sequenceToTensor, inferCopied<inferSequenceToTensor>,
+           sequenceToTensorGradient, CannotFail)
       .operand("dtype", Default::none(), Encoding::DType);
   table.add("TensorToTuple", 1, tensorToSequence<Literal::tuple>,
-            inferTensorToSequence<Type::Kind::Tuple>, CannotFail);
+            inferTensorToSequence<Type::Kind::Tuple>, tensorToSequenceGradient, CannotFail);
   table.add("TensorToList", 1, tensorToSequence<Literal::list>,
-            inferTensorToSequence<Type::Kind::List>, CannotFail);
+            inferTensorToSequence<Type::Kind::List>, tensorToSequenceGradient, CannotFail);
 
   table.add("Shape", 1, shape, inferShape, CannotFail);
   table.add("TensorShape", 1, tensorShape, inferTensorShape, CannotFail)
@@ -320,9 +360,12 @@ void addScalarOps(Table &table) {
   table.add("Size", 1, size, inferSize, CannotFail);
 
   table.add("sequence_len", 1, length, inferLength, CannotFail);
-  table.add("shape_mul", 1, foldSequence<Product>, inferFolded<Product>);
-  table.add("SequenceMax", 1, foldSequence<Larger>, inferFolded<Larger>);
-  table.add("SequenceMin", 1, foldSequence<Smaller>, inferFolded<Smaller>);
+  table.add("shape_mul", 1, foldSequence<Product>, inferFolded<Product>,
+            foldedGradient<spreadProduct>);
+  table.add("SequenceMax", 1, foldSequence<Larger>, inferFolded<Larger>,
+            foldedGradient<spreadExtreme>);
+  table.add("SequenceMin", 1, foldSequence<Smaller>, inferFolded<Smaller>,
+            foldedGradient<spreadExtreme>);
 }
 
 } // namespace anf::ops

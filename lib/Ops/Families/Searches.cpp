@@ -1,5 +1,6 @@
 // Operators that find the greatest or least elements along an axis.
 #include "Common.h"
+#include "Gradients.h"
 
 namespace anf::ops {
 
@@ -124,6 +125,36 @@ static Inferred inferTopK(ShapeCall &call) {
   return Fact::tuple({Fact::tensor(input.dtype(), shape), Fact::tensor(DType::I32, shape)});
 }
 
+//===--- Gradients ----------------------------------------------------------------------===//
+
+/// For a search, whose results are the values that it found and their indices along an axis.
+static Error giveFound(GradientCall &call, Formula adjoint, Formula indices, int64_t axis) {
+  Formula x = call.operand(0);
+  Formula sources = call.op("GatherD", {positionsOf(x)},
+                            {{"dim", Literal::integer(axis)}, {"index", Literal::none()}},
+                            {call.constant(Literal::integer(axis)), indices});
+  call.give(0, scatterBack(adjoint, sources, x));
+  return Error::success();
+}
+
+static Error extremeWithValueGradient(GradientCall &call) {
+  int64_t rank = call.operand(0).rank();
+  if (rank == 0) {
+    call.give(0, call.adjoint(1));
+    return Error::success();
+  }
+  ANF_TRY(axis, call.axis("axis", rank));
+  Formula indices = call.result(0);
+  if (indices.rank() < rank)
+    indices = withNewAxis(indices, axis);
+  return giveFound(call, call.adjoint(1), indices, axis);
+}
+
+static Error topKGradient(GradientCall &call) {
+  Formula adjoint = call.adjoint(0);
+  return giveFound(call, adjoint, call.result(1), adjoint.rank() - 1);
+}
+
 //===--- The table ----------------------------------------------------------------------===//
 
 static void addSearch(Table &table, const char *name, Kernel kernel) {
@@ -141,13 +172,17 @@ void addSearchOps(Table &table) {
   table.add("ArgMinExt", 1, argExtremeExt<false>, inferArgExtremeExt)
       .operand("dim", Default::none())
       .operand("keepdim", false);
-  table.add("ArgMaxWithValue", 1, argExtremeWithValue<true>, inferExtremeWithValue)
+  table
+      .add("ArgMaxWithValue", 1, argExtremeWithValue<true>, inferExtremeWithValue,
+           extremeWithValueGradient)
       .option("axis", 0)
       .option("keep_dims", false);
-  table.add("ArgMinWithValue", 1, argExtremeWithValue<false>, inferExtremeWithValue)
+  table
+      .add("ArgMinWithValue", 1, argExtremeWithValue<false>, inferExtremeWithValue,
+           extremeWithValueGradient)
       .option("axis", 0)
       .option("keep_dims", false);
-  table.add("TopK", 1, topK, inferTopK).operand("k").attribute("sorted", true);
+  table.add("TopK", 1, topK, inferTopK, topKGradient).operand("k").attribute("sorted", true);
 }
 
 } // namespace anf::ops

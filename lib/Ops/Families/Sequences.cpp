@@ -1,6 +1,7 @@
 // Operators that build Python's tuples and lists from others.
 #include "../OptionForms.h"
 #include "Common.h"
+#include "Gradients.h"
 
 namespace anf::ops {
 
@@ -29,8 +30,8 @@ static Result repeatSequence(OpCall &call) {
   return sequenceLike(call.operand(0), std::move(elements));
 }
 
-template <typename Item>
-static Expected<std::vector<Item>> sliceItems(const OpCall &call, ArrayRef<Item> items) {
+template <typename Item, typename Call>
+static Expected<std::vector<Item>> sliceItems(const Call &call, ArrayRef<Item> items) {
   ANF_TRY(start, call.integer("start"));
   ANF_TRY(stop, call.integer("stop"));
   ANF_TRY(step, call.integer("step"));
@@ -115,17 +116,78 @@ static Inferred inferSetItem(ShapeCall &call) {
   return Fact::sequence(call.fact(0).type().kind(), std::move(elements));
 }
 
+//===--- Gradients ----------------------------------------------------------------------===//
+
+namespace {
+/// An operand, or an element of one.
+struct Origin {
+  unsigned operand;
+  std::optional<unsigned> element;
+};
+} // namespace
+
+static std::vector<Origin> elementsOf(GradientCall &call, unsigned operand) {
+  std::vector<Origin> origins;
+  for (unsigned index = 0; index < call.operand(operand).type().elements().size(); ++index)
+    origins.push_back({operand, index});
+  return origins;
+}
+
+/// `origins` says where the elements of the result came from, and repeats if they are more.
+static Error giveToOrigins(GradientCall &call, ArrayRef<Origin> origins) {
+  Type result = call.node().type();
+  for (unsigned index = 0; index < result.elements().size(); ++index) {
+    const Type &type = result.elements()[index];
+    if (type.isSequence() || type.isFunction())
+      return makeError("an element is a sequence or a function");
+    if (!call.hasAdjoint(index))
+      continue;
+    if (auto [operand, element] = origins[index % origins.size()]; element)
+      call.giveElement(operand, *element, call.adjoint(index));
+    else
+      call.give(operand, call.adjoint(index));
+  }
+  return Error::success();
+}
+
+static Error joinedGradient(GradientCall &call) {
+  std::vector<Origin> origins = elementsOf(call, 0);
+  llvm::append_range(origins, elementsOf(call, 1));
+  return giveToOrigins(call, origins);
+}
+
+static Error repeatedSequenceGradient(GradientCall &call) {
+  return giveToOrigins(call, elementsOf(call, 0));
+}
+
+static Error slicedGradient(GradientCall &call) {
+  ANF_TRY(origins, sliceItems<Origin>(call, elementsOf(call, 0)));
+  return giveToOrigins(call, origins);
+}
+
+static Error setItemGradient(GradientCall &call) {
+  const Literal *literal = literalOf(call.operand(1).value());
+  std::optional<Shape> given = literal ? integersIn(*literal) : std::nullopt;
+  if (!given || given->size() != 1)
+    return makeError("the index must be a constant");
+  std::vector<Origin> origins = elementsOf(call, 0);
+  ANF_TRY(index, resolveIndex(given->front(), std::ssize(origins)));
+  origins[index] = {2, std::nullopt};
+  return giveToOrigins(call, origins);
+}
+
 //===--- The table ----------------------------------------------------------------------===//
 
 void addSequenceOps(Table &table) {
-  table.add("SequenceAdd", 2, joinSequences, inferJoinedSequences, CannotFail);
-  table.add("SequenceMul", 1, repeatSequence, inferRepeatedSequence).operand("times");
-  table.add("SequenceSlice", 1, sliceSequence, inferSlicedSequence)
+  table.add("SequenceAdd", 2, joinSequences, inferJoinedSequences, joinedGradient, CannotFail);
+  table.add("SequenceMul", 1, repeatSequence, inferRepeatedSequence, repeatedSequenceGradient)
+      .operand("times");
+  table.add("SequenceSlice", 1, sliceSequence, inferSlicedSequence, slicedGradient)
       .operand("start")
       .operand("stop")
       .operand("step");
-  table.add("tuple_setitem", 3, setItem, inferSetItem);
-  table.add("list_setitem", 3, setItem, inferSetItem);
+  table.add("tuple_setitem", 3, setItem, inferSetItem, setItemGradient);
+  table.add("list_setitem", 3, setItem, inferSetItem, setItemGradient);
 }
 
 } // namespace anf::ops

@@ -1,5 +1,6 @@
 // Operators that pick ranges of elements.
 #include "Common.h"
+#include "Gradients.h"
 
 namespace anf::ops {
 
@@ -168,7 +169,7 @@ static Expected<Shape> selectIndexShape(ShapeCall &call, Dims input) {
 void addSlicingOps(Table &table) {
   constexpr unsigned view = MayAlias | CannotFail;
   constexpr Encoding integers = Encoding::Integers;
-  table.add("StridedSlice", 1, stridedSlice, inferMoved<stridedShape>, view)
+  table.add("StridedSlice", 1, stridedSlice, inferMoved<stridedShape>, movedGradient, view)
       .operand("begin", {}, integers)
       .operand("end", {}, integers)
       .operand("strides", {}, integers)
@@ -177,29 +178,33 @@ void addSlicingOps(Table &table) {
       .option("ellipsis_mask", 0)
       .option("new_axis_mask", 0)
       .option("shrink_axis_mask", 0);
-  table.add("Slice", 1, slice, inferMoved<sliceShape>, view)
+  table.add("Slice", 1, slice, inferMoved<sliceShape>, movedGradient, view)
       .operand("begin", {}, integers)
       .operand("size", {}, integers);
 
   // Each *View takes a token and gives a reference, through which its source may be written.
   constexpr Effects memory = Effects::Reads | Effects::Writes;
   for (Table::Entry entry :
-       {table.add("SliceExt", 1, sliceAxis, inferMoved<sliceAxisShape>, view),
-        table.add("SliceExtView", 1, sliceAxis, inferMoved<sliceAxisShape>, MayAlias)
+       {table.add("SliceExt", 1, sliceAxis, inferMoved<sliceAxisShape>, movedGradient, view),
+        table.add("SliceExtView", 1, sliceAxis, inferMoved<sliceAxisShape>, movedGradient, MayAlias)
             .effects(memory)})
     entry.operand("dim").operand("start").operand("end").operand("step");
   for (Table::Entry entry :
-       {table.add("Narrow", 1, narrow, inferMoved<narrowShape>, view),
-        table.add("NarrowView", 1, narrow, inferMoved<narrowShape>, MayAlias).effects(memory)})
+       {table.add("Narrow", 1, narrow, inferMoved<narrowShape>, movedGradient, view),
+        table.add("NarrowView", 1, narrow, inferMoved<narrowShape>, movedGradient, MayAlias)
+            .effects(memory)})
     entry.operand("dim").operand("start").operand("length");
-  table.add("SelectExtView", 1, selectIndex, inferMoved<selectIndexShape>, MayAlias)
+  table.add("SelectExtView", 1, selectIndex, inferMoved<selectIndexShape>, movedGradient, MayAlias)
       .effects(memory)
       .operand("dim")
       .operand("index");
 
-  table.add("Triu", 1, triangle<true>, inferSame, CannotFail).option("diagonal", 0);
-  table.add("Tril", 1, triangle<false>, inferSame, CannotFail).attribute("diagonal", 0);
-  table.add("TrilExt", 1, triangle<false>, inferSame, CannotFail).operand("diagonal", 0);
+  table.add("Triu", 1, triangle<true>, inferSame, repeatedGradient, CannotFail)
+      .option("diagonal", 0);
+  table.add("Tril", 1, triangle<false>, inferSame, repeatedGradient, CannotFail)
+      .attribute("diagonal", 0);
+  table.add("TrilExt", 1, triangle<false>, inferSame, repeatedGradient, CannotFail)
+      .operand("diagonal", 0);
 }
 
 } // namespace anf::ops

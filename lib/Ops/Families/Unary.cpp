@@ -1,5 +1,6 @@
 // Elementwise operators of one tensor: mathematical functions, activations, casts and copies.
 #include "Common.h"
+#include "UnaryGradients.h"
 
 #include <numbers>
 
@@ -167,36 +168,42 @@ static Inferred inferIdentity(ShapeCall &call) {
 //===--- The table ----------------------------------------------------------------------===//
 
 static void addMathFunctions(Table &table) {
-  table.add("Neg", 1, onNumbers<Negate>, inferSame, Pointwise);
-  table.add("Abs", 1, onNumbers<Magnitude>, inferSame, Pointwise);
-  table.add("Sign", 1, onNumbers<Signum>, inferSame, Pointwise);
-  table.add("Square", 1, square, inferSquare, Pointwise);
-  table.add("Floor", 1, rounding<std::floor>, inferSame, Pointwise);
-  table.add("Ceil", 1, rounding<std::ceil>, inferSame, Pointwise);
-  table.add("Trunc", 1, rounding<std::trunc>, inferSame, Pointwise);
-  table.add("Rint", 1, rounding<std::nearbyint>, inferSame, Pointwise);
-  table.add("Round", 1, round, inferSame, Pointwise).option("decimals", 0);
-  table.add("Reciprocal", 1, onFloats<reciprocal>, inferFloats, Pointwise);
-  table.add("Sqrt", 1, onFloats<std::sqrt>, inferFloats, Pointwise);
-  table.add("Rsqrt", 1, onFloats<reciprocalRoot>, inferFloats, Pointwise);
-  table.add("Exp", 1, onFloats<std::exp>, inferFloats, Pointwise);
-  table.add("Expm1", 1, onFloats<std::expm1>, inferFloats, Pointwise);
-  table.add("Log", 1, onFloats<std::log>, inferFloats, Pointwise);
-  table.add("Log1p", 1, onFloats<std::log1p>, inferFloats, Pointwise);
-  table.add("Erf", 1, onFloats<std::erf>, inferFloats, Pointwise);
-  table.add("Erfc", 1, onFloats<std::erfc>, inferFloats, Pointwise);
-  table.add("Sin", 1, onFloats<std::sin>, inferFloats, Pointwise);
-  table.add("Cos", 1, onFloats<std::cos>, inferFloats, Pointwise);
-  table.add("Tan", 1, onFloats<std::tan>, inferFloats, Pointwise);
-  table.add("Sinh", 1, onFloats<std::sinh>, inferFloats, Pointwise);
-  table.add("Cosh", 1, onFloats<std::cosh>, inferFloats, Pointwise);
-  table.add("Tanh", 1, onFloats<std::tanh>, inferFloats, Pointwise);
-  table.add("Asin", 1, onFloats<std::asin>, inferFloats, Pointwise).alsoSpelled("AsinExt");
-  table.add("ACos", 1, onFloats<std::acos>, inferFloats, Pointwise).alsoSpelled("AcosExt");
-  table.add("Atan", 1, onFloats<std::atan>, inferFloats, Pointwise).alsoSpelled("AtanExt");
-  table.add("Asinh", 1, onFloats<std::asinh>, inferFloats, Pointwise).alsoSpelled("AsinhExt");
-  table.add("Acosh", 1, onFloats<std::acosh>, inferFloats, Pointwise).alsoSpelled("AcoshExt");
-  table.add("Atanh", 1, onFloats<std::atanh>, inferFloats, Pointwise);
+  table.add("Neg", 1, onNumbers<Negate>, inferSame, negGradient, Pointwise);
+  table.add("Abs", 1, onNumbers<Magnitude>, inferSame, bySlope<absSlope>, Pointwise);
+  table.add("Sign", 1, onNumbers<Signum>, inferSame, zeroGradient, Pointwise);
+  table.add("Square", 1, square, inferSquare, bySlope<squareSlope>, Pointwise);
+  table.add("Floor", 1, rounding<std::floor>, inferSame, zeroGradient, Pointwise);
+  table.add("Ceil", 1, rounding<std::ceil>, inferSame, zeroGradient, Pointwise);
+  table.add("Trunc", 1, rounding<std::trunc>, inferSame, zeroGradient, Pointwise);
+  table.add("Rint", 1, rounding<std::nearbyint>, inferSame, zeroGradient, Pointwise);
+  table.add("Round", 1, round, inferSame, zeroGradient, Pointwise).option("decimals", 0);
+  table.add("Reciprocal", 1, onFloats<reciprocal>, inferFloats, bySlope<reciprocalSlope>,
+            Pointwise);
+  table.add("Sqrt", 1, onFloats<std::sqrt>, inferFloats, bySlope<sqrtSlope>, Pointwise);
+  table.add("Rsqrt", 1, onFloats<reciprocalRoot>, inferFloats, bySlope<rsqrtSlope>, Pointwise);
+  table.add("Exp", 1, onFloats<std::exp>, inferFloats, bySlope<expSlope>, Pointwise);
+  table.add("Expm1", 1, onFloats<std::expm1>, inferFloats, bySlope<expm1Slope>, Pointwise);
+  table.add("Log", 1, onFloats<std::log>, inferFloats, bySlope<logSlope>, Pointwise);
+  table.add("Log1p", 1, onFloats<std::log1p>, inferFloats, bySlope<log1pSlope>, Pointwise);
+  table.add("Erf", 1, onFloats<std::erf>, inferFloats, bySlope<erfSlope>, Pointwise);
+  table.add("Erfc", 1, onFloats<std::erfc>, inferFloats, bySlope<erfcSlope>, Pointwise);
+  table.add("Sin", 1, onFloats<std::sin>, inferFloats, bySlope<sinSlope>, Pointwise);
+  table.add("Cos", 1, onFloats<std::cos>, inferFloats, bySlope<cosSlope>, Pointwise);
+  table.add("Tan", 1, onFloats<std::tan>, inferFloats, bySlope<tanSlope>, Pointwise);
+  table.add("Sinh", 1, onFloats<std::sinh>, inferFloats, bySlope<sinhSlope>, Pointwise);
+  table.add("Cosh", 1, onFloats<std::cosh>, inferFloats, bySlope<coshSlope>, Pointwise);
+  table.add("Tanh", 1, onFloats<std::tanh>, inferFloats, bySlope<tanhSlope>, Pointwise);
+  table.add("Asin", 1, onFloats<std::asin>, inferFloats, bySlope<asinSlope>, Pointwise)
+      .alsoSpelled("AsinExt");
+  table.add("ACos", 1, onFloats<std::acos>, inferFloats, bySlope<acosSlope>, Pointwise)
+      .alsoSpelled("AcosExt");
+  table.add("Atan", 1, onFloats<std::atan>, inferFloats, bySlope<atanSlope>, Pointwise)
+      .alsoSpelled("AtanExt");
+  table.add("Asinh", 1, onFloats<std::asinh>, inferFloats, bySlope<asinhSlope>, Pointwise)
+      .alsoSpelled("AsinhExt");
+  table.add("Acosh", 1, onFloats<std::acosh>, inferFloats, bySlope<acoshSlope>, Pointwise)
+      .alsoSpelled("AcoshExt");
+  table.add("Atanh", 1, onFloats<std::atanh>, inferFloats, bySlope<atanhSlope>, Pointwise);
   table.add("LogicalNot", 1, test<isZero>, inferTest, Pointwise);
   table.add("IsNan", 1, test<isNan>, inferTest, Pointwise);
   table.add("IsInf", 1, test<isInfinite>, inferTest, Pointwise);
@@ -204,37 +211,41 @@ static void addMathFunctions(Table &table) {
 }
 
 static void addActivations(Table &table) {
-  table.add("ReLU", 1, onNumbers<Rectify>, inferSame, Pointwise);
+  table.add("ReLU", 1, onNumbers<Rectify>, inferSame, reluGradient, Pointwise);
   table.add("InplaceReLU", 1, inPlace<onNumbers<Rectify>>, inferTarget).inPlace();
-  table.add("ReLU6", 1, onFloats<relu6>, inferFloats, Pointwise);
-  table.add("LeakyReLUExt", 1, leakyRelu, inferFloats, Pointwise).operand("negative_slope", 0.01);
-  table.add("PReLU", 2, prelu, inferPrelu, CannotFail);
-  table.add("Sigmoid", 1, onFloats<sigmoid>, inferFloats, Pointwise);
-  table.add("HSigmoid", 1, onFloats<hardSigmoid>, inferFloats, Pointwise);
-  table.add("HSwish", 1, onFloats<hardSwish>, inferFloats, Pointwise);
-  table.add("SiLU", 1, onFloats<silu>, inferFloats, Pointwise);
-  table.add("GeLU", 1, onFloats<tanhGelu>, inferFloats, Pointwise).alsoSpelled("Gelu");
-  table.add("GeluExt", 1, gelu, inferFloats, Pointwise).operand("approximate", 0);
-  table.add("FastGeLU", 1, onFloats<fastGelu>, inferFloats, Pointwise);
-  table.add("Elu", 1, elu, inferFloats, Pointwise).option("alpha", 1.0);
-  table.add("CeLU", 1, celu, inferFloats, Pointwise).option("alpha", 1.0);
-  table.add("SeLU", 1, onFloats<selu>, inferFloats, Pointwise);
-  table.add("Softplus", 1, onFloats<softplus>, inferFloats, Pointwise);
-  table.add("Softsign", 1, onFloats<softsign>, inferFloats, Pointwise);
-  table.add("Mish", 1, onFloats<mish>, inferFloats, Pointwise);
+  table.add("ReLU6", 1, onFloats<relu6>, inferFloats, bySlope<relu6Slope>, Pointwise);
+  table.add("LeakyReLUExt", 1, leakyRelu, inferFloats, leakyReluGradient, Pointwise)
+      .operand("negative_slope", 0.01);
+  table.add("PReLU", 2, prelu, inferPrelu, preluGradient, CannotFail);
+  table.add("Sigmoid", 1, onFloats<sigmoid>, inferFloats, bySlope<sigmoidSlope>, Pointwise);
+  table.add("HSigmoid", 1, onFloats<hardSigmoid>, inferFloats, bySlope<hardSigmoidSlope>,
+            Pointwise);
+  table.add("HSwish", 1, onFloats<hardSwish>, inferFloats, bySlope<hardSwishSlope>, Pointwise);
+  table.add("SiLU", 1, onFloats<silu>, inferFloats, bySlope<siluSlope>, Pointwise);
+  table.add("GeLU", 1, onFloats<tanhGelu>, inferFloats, bySlope<tanhGeluSlope>, Pointwise)
+      .alsoSpelled("Gelu");
+  table.add("GeluExt", 1, gelu, inferFloats, geluGradient, Pointwise).operand("approximate", 0);
+  table.add("FastGeLU", 1, onFloats<fastGelu>, inferFloats, bySlope<fastGeluSlope>, Pointwise);
+  table.add("Elu", 1, elu, inferFloats, eluGradient<false>, Pointwise).option("alpha", 1.0);
+  table.add("CeLU", 1, celu, inferFloats, eluGradient<true>, Pointwise).option("alpha", 1.0);
+  table.add("SeLU", 1, onFloats<selu>, inferFloats, bySlope<seluSlope>, Pointwise);
+  table.add("Softplus", 1, onFloats<softplus>, inferFloats, bySlope<softplusSlope>, Pointwise);
+  table.add("Softsign", 1, onFloats<softsign>, inferFloats, bySlope<softsignSlope>, Pointwise);
+  table.add("Mish", 1, onFloats<mish>, inferFloats, bySlope<mishSlope>, Pointwise);
 }
 
 void addUnaryOps(Table &table) {
   addMathFunctions(table);
   addActivations(table);
-  table.add("Cast", 1, cast, inferCopied<inferCast>, Pointwise)
+  table.add("Cast", 1, cast, inferCopied<inferCast>, passGradient, Pointwise)
       .operand("dtype", {}, Encoding::DType);
-  table.add("StopGradient", 1, identity, inferIdentity, MayAlias | CannotFail)
+  table.add("StopGradient", 1, identity, inferIdentity, zeroGradient, MayAlias | CannotFail)
       .alsoSpelled("stop_gradient");
-  table.add("Contiguous", 1, identity, inferIdentity, MayAlias | CannotFail);
-  table.add("Identity", 1, identity, inferIdentity, MayAlias | CannotFail);
-  table.add("TensorMove", 1, identity, inferIdentity, Snapshot).effects(Effects::Reads);
-  table.add("Clone", 1, identity, inferIdentity, Snapshot).effects(Effects::Reads);
+  table.add("Contiguous", 1, identity, inferIdentity, passGradient, MayAlias | CannotFail);
+  table.add("Identity", 1, identity, inferIdentity, passGradient, MayAlias | CannotFail);
+  table.add("TensorMove", 1, identity, inferIdentity, passGradient, Snapshot)
+      .effects(Effects::Reads);
+  table.add("Clone", 1, identity, inferIdentity, passGradient, Snapshot).effects(Effects::Reads);
 }
 
 } // namespace anf::ops
