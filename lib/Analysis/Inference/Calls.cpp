@@ -19,6 +19,14 @@ Fact signatureOf(const Fact &fact) {
       [](const Fact &leaf) { return leaf.type().isTensor() ? leaf.type().withoutRefKey() : leaf; });
 }
 
+MaybeFact joinAll(std::vector<Fact> facts) {
+  // In pairs, since joining one at a time would copy a growing list of functions for each.
+  for (size_t stride = 1; stride < facts.size(); stride *= 2)
+    for (size_t index = 0; index + stride < facts.size(); index += 2 * stride)
+      facts[index] = facts[index].join(std::exchange(facts[index + stride], {}));
+  return facts.empty() ? MaybeFact() : facts.front();
+}
+
 /// Also tells apart the vectors of integers, which may be shapes.
 static Fact finerSignatureOf(const Fact &fact) {
   return fact.mapLeaves(
@@ -147,7 +155,18 @@ Instance &Solver::chooseInstance(Mention &mention, const Instance &caller) {
   return *found->second;
 }
 
-void Solver::passArguments(Mention &mention, const Instance &caller, MutableArrayRef<Fact> args) {
+void Solver::forgetFunctions(Place place, MutableArrayRef<Fact> args) {
+  for (Fact &arg : args) {
+    if (!arg.holdsFunctions())
+      continue;
+    Escaping.emplace_back(place, arg);
+    arg = arg.mapLeaves([](const Fact &leaf) { return leaf.holdsFunctions() ? leaf.type() : leaf; });
+  }
+}
+
+void Solver::passArguments(Mention &mention, Place caller, MutableArrayRef<Fact> args) {
+  if (mention.isCrowded)
+    forgetFunctions(caller, args);
   const Graph &graph = *cast<Graph>(mention.use->get());
   for (auto [arg, parameter] : llvm::zip(args, graph.parameters()))
     if (!arg.type().isKnown() && Inputs != Change::Replaced)
@@ -159,22 +178,30 @@ void Solver::passArguments(Mention &mention, const Instance &caller, MutableArra
       return;
   }
   mention.args = args.vec();
-  Instance *target = &chooseInstance(mention, caller);
+  Instance *target = &chooseInstance(mention, *caller.instance);
+  // Each new closure has the target call all the earlier ones again.
+  constexpr uint32_t mostWidenings = 128;
+  if (target->numWidenings >= mostWidenings && !std::exchange(mention.isCrowded, true)) {
+    forgetFunctions(caller, args);
+    mention.args = args.vec();
+  }
   if (std::exchange(mention.target, target) != target) {
     wakeAll(mention.callers);
     wakeAll(mention.escapes);
   }
+  bool widensFunctions = false;
   for (uint32_t index = 0; index < args.size(); ++index)
-    widen({target, index}, args[index]);
+    widensFunctions |= widen({target, index}, args[index]) && args[index].holdsFunctions();
+  target->numWidenings += widensFunctions;
 }
 
 MaybeFact Solver::call(Place place, const CNode &node, ArrayRef<Fact> operands, unsigned calleeAt) {
   const Fact &callee = operands[calleeAt];
   ArrayRef<Fact> given = operands.drop_front(calleeAt + 1);
-  MaybeFact result;
+  std::vector<Fact> results;
   auto include = [&](const MaybeFact &more) {
     if (more)
-      result = result ? result->join(*more) : *more;
+      results.push_back(*more);
   };
   if (mayBeUnknownFunction(callee)) {
     for (const Fact &arg : given)
@@ -198,7 +225,7 @@ MaybeFact Solver::call(Place place, const CNode &node, ArrayRef<Fact> operands, 
     if (args.size() != cast<Graph>(closure.target)->numParameters())
       continue;
     Mention &mention = *closure.mention;
-    passArguments(mention, *place.instance, args);
+    passArguments(mention, place, args);
     if (isRuledOut(id))
       continue;
     if (addReader(mention.callers, place))
@@ -207,7 +234,7 @@ MaybeFact Solver::call(Place place, const CNode &node, ArrayRef<Fact> operands, 
     addReader(returned.readers, place);
     include(returned.fact);
   }
-  return result;
+  return joinAll(std::move(results));
 }
 
 /// Code that we cannot see may call the functions in `fact`, and those that they return.
@@ -223,7 +250,7 @@ void Solver::escape(Place place, const Fact &fact) {
     if (!mention || !done.insert(closure).second || !readBound(closure, place, args))
       continue;
     args.resize(cast<Graph>(mention->use->get())->numParameters());
-    passArguments(*mention, *place.instance, args);
+    passArguments(*mention, place, args);
     addReader(mention->escapes, place);
     Slot &returned = mention->target->slots.back();
     addReader(returned.readers, place);

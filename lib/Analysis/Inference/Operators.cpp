@@ -34,6 +34,8 @@ static Fact chooseArm(const Fact &selector, ArrayRef<Fact> arms) {
 }
 
 static Expected<Fact> pickItem(const Fact &sequence, const Fact &index) {
+  if (sequence.type().isTensor() || sequence.type().isScalar())
+    return makeError("it takes an item of " + sequence.type().str() + ", which is no sequence");
   std::optional<int64_t> given = index.asInteger();
   if (!sequence.hasLength() || !given)
     return sequence.item();

@@ -44,11 +44,11 @@ std::optional<Fact> ShapeInference::factOf(const Value *value) const {
     return Fact::of(constant->literal());
   if (!isa<CNode, Parameter>(value))
     return Fact(value->type());
-  std::optional<Fact> joined;
+  std::vector<Fact> facts;
   for (unsigned index : VersionsOf.lookup(value->graph()))
     if (const std::optional<Fact> &fact = Versions[index].facts[Positions.lookup(value)])
-      joined = joined ? joined->join(*fact) : *fact;
-  return joined;
+      facts.push_back(*fact);
+  return inference::joinAll(std::move(facts));
 }
 
 Type ShapeInference::typeOf(const Fact &fact) const {

@@ -105,11 +105,11 @@ bool Solver::addReader(ReaderList &readers, Place reader) {
   return true;
 }
 
-void Solver::widen(Place place, const Fact &fact) {
+bool Solver::widen(Place place, const Fact &fact) {
   Slot &slot = slotAt(place);
   Fact joined = slot.fact ? slot.fact->join(fact) : fact;
   if (slot.fact == joined)
-    return;
+    return false;
   slot.fact = std::move(joined);
   wakeAll(slot.readers);
 
@@ -120,12 +120,13 @@ void Solver::widen(Place place, const Fact &fact) {
   bool hasInferredUsers =
       instance.cursor > (isParameter ? graph.numParameters() : place.position + 1);
   if (place.position == result || !hasInferredUsers)
-    return;
+    return true;
   const Value *value = isParameter ? static_cast<Value *>(graph.parameter(place.position))
                                    : nodesOf(graph)[place.position - graph.numParameters()];
   for (const Use &use : value->uses())
     if (&use.graph() == &graph)
       wake({&instance, use.user() ? Positions.lookup(use.user()) : result});
+  return true;
 }
 
 /// What stays true of the value, though its tensors may be written in place.
@@ -182,8 +183,9 @@ void Solver::infer(Place place) {
   if (!Failures.empty())
     Failures.erase(&slotAt(place));
   MaybeFact result = inferNode(place, node, operands);
-  // A switch_layer has at most 1000 arms. Beyond that, a chain of choices would be quadratic.
-  if (result && result->functions().size() > 1024) {
+  // MindSpore's switch_layer has at most 1000 arms. Beyond that, a chain of choices would be quadratic.
+  if (result && result->functions().size() > 1024 &&
+      !(node.hasOneUse() && node.uses().begin()->isCallee())) {
     escape(place, *result);
     result = Fact(result->type());
   }
@@ -208,6 +210,11 @@ void Solver::solve() {
 
   schedule(entry);
   while (!Stack.empty()) {
+    if (!Escaping.empty()) {
+      auto [place, fact] = Escaping.pop_back_val();
+      escape(place, fact);
+      continue;
+    }
     Instance &instance = *Stack.back();
     if (!instance.pending.empty()) {
       std::pop_heap(instance.pending.begin(), instance.pending.end(), std::greater());

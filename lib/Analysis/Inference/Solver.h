@@ -72,6 +72,8 @@ struct Instance {
   /// Its signature, if it was chosen by one, and the number of mentions that it was chosen for.
   const InstanceKey *key = nullptr;
   uint32_t numChoosers = 0;
+  /// How many calls have widened a parameter that holds functions.
+  uint32_t numWidenings = 0;
 
   /// The parameters, the nodes and the result.
   std::vector<Slot> slots;
@@ -96,6 +98,8 @@ struct Mention {
   ReaderList callers = {};
   /// The places that hand it to unknown code.
   ReaderList escapes = {};
+  /// Its target has too many closures to follow, so those passed here count as escaping.
+  bool isCrowded = false;
 };
 
 /// A graph or a primitive, or a Partial of another closure.
@@ -119,6 +123,9 @@ inline bool mayBeUnknownFunction(const Fact &fact) {
 /// What callers must agree on: types without the keys of weights, and the values of scalars, which
 /// MindSpore builds into a graph.
 Fact signatureOf(const Fact &fact);
+
+/// None if there are no facts.
+MaybeFact joinAll(std::vector<Fact> facts);
 
 class Solver {
 public:
@@ -157,7 +164,8 @@ private:
   void wakeAll(ReaderList readers);
   /// False if `reader` was on the list already.
   bool addReader(ReaderList &readers, Place reader);
-  void widen(Place place, const Fact &fact);
+  /// Whether the fact changed.
+  bool widen(Place place, const Fact &fact);
   MaybeFact read(Instance &instance, const Use &use, std::optional<Place> reader);
   Fact lasting(const Value &value, const Fact &fact) const;
   void infer(Place place);
@@ -167,7 +175,8 @@ private:
   Fact bind(Place place, const CNode &partial, const Fact &function);
   MaybeFact call(Place place, const CNode &node, ArrayRef<Fact> operands, unsigned calleeAt);
   bool readBound(uint32_t closure, Place reader, SmallVectorImpl<Fact> &args);
-  void passArguments(Mention &mention, const Instance &caller, MutableArrayRef<Fact> args);
+  void passArguments(Mention &mention, Place caller, MutableArrayRef<Fact> args);
+  void forgetFunctions(Place place, MutableArrayRef<Fact> args);
   Instance &chooseInstance(Mention &mention, const Instance &caller);
   bool mayAddSignature(const Graph &graph, const Instance &caller);
   void escape(Place place, const Fact &fact);
@@ -205,6 +214,8 @@ private:
 
   /// The newest instance is inferred first, so a callee is done before its caller goes on.
   std::vector<Instance *> Stack;
+  /// Waiting for `escape`, which would otherwise recurse.
+  SmallVector<std::pair<Place, Fact>, 0> Escaping;
   std::vector<std::pair<Place, uint32_t>> Readers;
   llvm::DenseSet<std::pair<const void *, const Slot *>> Edges;
   /// Holds a node for each primitive that is called as a value.

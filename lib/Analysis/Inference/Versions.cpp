@@ -181,9 +181,20 @@ void VersionMaker::link(std::vector<GraphVersion> &versions, std::vector<Instanc
   }
 }
 
+static MaybeFact joinedAt(ArrayRef<const Instance *> instances, size_t position) {
+  if (instances.size() == 1)
+    return instances.front()->slots[position].fact;
+  std::vector<Fact> facts;
+  for (const Instance *instance : instances)
+    if (const MaybeFact &fact = instance->slots[position].fact)
+      facts.push_back(*fact);
+  return joinAll(std::move(facts));
+}
+
 std::vector<GraphVersion> VersionMaker::finish() {
   std::vector<GraphVersion> versions;
   std::vector<Instance *> leaders;
+  std::vector<SmallVector<const Instance *, 1>> merged;
   GraphMap<bool> hasVersion;
   bool needsCopies = false;
   for (Instance *instance : Members) {
@@ -192,14 +203,16 @@ std::vector<GraphVersion> VersionMaker::finish() {
       entryOf(leader).version = static_cast<unsigned>(versions.size());
       versions.push_back({leader->graph, std::vector<MaybeFact>(leader->slots.size())});
       leaders.push_back(leader);
+      merged.emplace_back();
       needsCopies |= std::exchange(hasVersion[leader->graph], true);
     }
     GraphVersion &version = versions[entryOf(leader).version];
     version.joinsSignatures |= entryOf(instance).signature != entryOf(leader).signature;
-    for (auto [fact, slot] : llvm::zip(version.facts, instance->slots))
-      if (slot.fact)
-        fact = fact ? fact->join(*slot.fact) : *slot.fact;
+    merged[entryOf(leader).version].push_back(instance);
   }
+  for (auto [version, instances] : llvm::zip(versions, merged))
+    for (size_t position = 0; position < version.facts.size(); ++position)
+      version.facts[position] = joinedAt(instances, position);
   if (needsCopies)
     link(versions, leaders);
   return versions;
