@@ -52,7 +52,7 @@ public:
     if (const char *reason = whyNotCall(callee.target, callee.boundArgs.size()))
       return TheRewriter.decline(call, reason);
     TheRewriter.retarget(call, callee.target, callee.boundArgs, callee.bypassed);
-    return !call.primitive() && tryInline(call) ? Outcome::changed("closures inlined")
+    return calledGraph(call) && tryInline(call) ? Outcome::changed("closures inlined")
                                                 : Outcome::changed("closures called directly");
   }
 
