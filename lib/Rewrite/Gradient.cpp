@@ -1,4 +1,4 @@
-// Closes and types the graphs, finds what needs an adjoint, and gives each graph that does a
+// Types and closes the graphs, finds what needs an adjoint, and gives each graph that does a
 // backward graph.
 #include "anf/Rewrite/Gradient.h"
 
@@ -26,19 +26,46 @@ static Graph *createBackwardGraph(Graph &forward) {
   return forward.module().createGraph((forward.name() + "_backward").str());
 }
 
-/// MindSpore cannot run a recursion that returns closures. A loop is a tail call, whose value the
-/// backward sweep does not need, so computing it again costs one more run.
+/// The graphs that start a long series of branches, of which few results are worked on further.
+static GraphMap<bool> findBranchChains(const Module &module, const CallGraph &calls) {
+  constexpr unsigned fewestBranches = 5, mostRuns = 4;
+  // The most on any path of calls. A call whose value is used is run again by each caller above.
+  GraphMap<unsigned> numBranches(module), numRuns(module);
+  GraphMap<bool> startsChain(module);
+  for (Graph *graph : llvm::reverse(calls.topDown())) {
+    Value *result = graph->output();
+    while (auto depend = DependView::match(result))
+      result = depend->value();
+    bool hasBranch = false;
+    for (CNode &node : graph->nodes()) {
+      bool isBranch = !node.primitive() && ChoiceView::match(node.callee());
+      hasBranch |= isBranch;
+      for (Graph *callee : graphsCalledBy(node)) {
+        numBranches[graph] = std::max(numBranches[graph], numBranches[callee] + isBranch);
+        numRuns[graph] = std::max(numRuns[graph], numRuns[callee] + (&node != result));
+      }
+    }
+    startsChain[graph] = hasBranch && !graph->isMain() && numBranches[graph] >= fewestBranches &&
+                         numRuns[graph] <= mostRuns;
+  }
+  return startsChain;
+}
+
+/// MindSpore cannot run a recursion that returns closures, and removing those of branches that
+/// meet again doubles the code at each. Both go on by tail calls, whose values the backward sweep
+/// does not need, so computing them again costs one more run.
 static void planRecomputing(Plan &plan, Module &module, EffectAnalysis &effects) {
   if (plan.activity.differentiatesClosures() || plan.activity.written().any())
     return;
   CallGraph calls(module);
-  GraphMap<bool> isInLoop(module);
+  GraphMap<bool> startsChain = findBranchChains(module, calls), isInside(module);
   for (Graph *graph : calls.topDown()) {
-    if (!isInLoop[graph] && !(calls.isRecursive(graph) && onlyReads(effects.ofGraph(*graph))))
+    bool starts = calls.isRecursive(graph) || startsChain[graph];
+    if (!isInside[graph] && !(starts && onlyReads(effects.ofGraph(*graph))))
       continue;
     graph->forEachUse([&](Use &use) {
       if (auto *named = dyn_cast<Graph>(use.get()))
-        isInLoop[named] = true;
+        isInside[named] = true;
     });
     if (plan.activity.isDifferentiated(plan.activity.interfaceOf(graph)))
       plan.recomputing[graph] = createBackwardGraph(*graph);
@@ -139,12 +166,15 @@ static Error transform(Rewriter &rewriter, Rewriter &counters, const GradientOpt
   Graph &main = module.main();
   if (main.hasUses())
     main.replaceAllUsesWith(cloneGraph(rewriter, main));
-  closeGraphs(rewriter);
+  removeDeadCode(rewriter);
   if (Error error = inferShapes(rewriter))
     return error;
+  splitWideChoices(module);
+  Bundles bundles(rewriter, options.liftingBudget);
+  closeGraphs(rewriter);
   std::vector<Graph *> escaping = normalizeCalls(rewriter);
 
-  Activity activity(module, escaping, options.variables);
+  Activity activity(module, bundles, escaping, options.variables);
   if (Error error = activity.check())
     return error;
   if (Type type = main.resultType(); !holdsFloats(type))
@@ -156,7 +186,8 @@ static Error transform(Rewriter &rewriter, Rewriter &counters, const GradientOpt
   bool hasEffects = !onlyReads(effects.ofGraph(main));
   std::vector<Graph *> graphs;
   llvm::append_range(graphs, llvm::make_pointer_range(module.graphs()));
-  Plan plan{activity, GraphMap<Graph *>(module)};
+  bundles.createArithmetic();
+  Plan plan{activity, bundles, GraphMap<Graph *>(module)};
   if (options.recomputesLoops)
     planRecomputing(plan, module, effects);
   for (Graph *graph : graphs)
@@ -164,6 +195,11 @@ static Error transform(Rewriter &rewriter, Rewriter &counters, const GradientOpt
                                       : differentiateGraph(counters, plan, *graph))
       return error;
   closeGraphs(rewriter);
+  // Inference would write out the elements of a bundle wherever it passes.
+  if (!bundles.empty()) {
+    bundles.forgetTypes();
+    return Error::success();
+  }
   // Inference cannot tell the adjoints of different closures apart, and would see mismatches.
   return activity.differentiatesClosures() ? Error::success() : inferShapes(rewriter);
 }

@@ -199,8 +199,43 @@ void Activity::visitOperator(CNode &node) {
     Obstacles.push_back({junction, &node, reason});
 }
 
+/// Bundles are connected only so that a closure that binds one depends on what is in it.
+bool Activity::visitBundling(CNode &node) {
+  bool unpacks = GetItemView::match(&node) && Bundled.find(node.arg(0)->type());
+  if (!Bundled.find(node.type())) {
+    if (unpacks)
+      define(node);
+    return unpacks;
+  }
+  Part *bundle = define(node);
+  for (Value *arg : node.args())
+    connect(Parts[arg], bundle);
+  return true;
+}
+
+/// Each element comes straight from the value that was packed.
+void Activity::connectBundles() {
+  for (Bundle *bundle : Bundled.innermostFirst())
+    for (unsigned position = 0; position < bundle->elements.size(); ++position)
+      if (auto [element, inner] = bundle->elements[position]; !inner && !element->isErased())
+        copy(Parts[bundle->packed->arg(position)], Parts[element], *element);
+}
+
+void Activity::activateBundles() {
+  for (Bundle *bundle : Bundled.innermostFirst())
+    for (unsigned position = 0; position < bundle->elements.size(); ++position) {
+      auto [element, inner] = bundle->elements[position];
+      Part *part = Parts[element];
+      if (part && (inner ? !inner->active.empty() : part->isActive()))
+        bundle->active.push_back(position);
+    }
+  for (Part &part : Storage)
+    if (const Bundle *bundle = Bundled.find(part.type))
+      part.isVaried = part.isUseful = !bundle->active.empty();
+}
+
 void Activity::visitNode(CNode &node) {
-  if (onlyChoosesCallee(node))
+  if (onlyChoosesCallee(node) || (!Bundled.empty() && visitBundling(node)))
     return;
   if (llvm::any_of(node.args(), [](Value *arg) { return isa<Primitive>(arg); }))
     Obstacles.push_back({IndirectResults, &node, "it uses an operator as a value"});
@@ -254,8 +289,9 @@ void Activity::propagate(SmallVector<Part *> pending, bool Part::*flag,
       llvm::append_range(pending, part->*edges);
 }
 
-Activity::Activity(Module &module, ArrayRef<Graph *> escaping, ArrayRef<Value *> variables)
-    : Written(module), Parts(module), Interfaces(module) {
+Activity::Activity(Module &module, Bundles &bundles, ArrayRef<Graph *> escaping,
+                   ArrayRef<Value *> variables)
+    : Bundled(bundles), Written(module), Parts(module), Interfaces(module) {
   for (Weight *weight : module.weights())
     define(*weight);
   for (Graph *graph : escaping)
@@ -268,6 +304,7 @@ Activity::Activity(Module &module, ArrayRef<Graph *> escaping, ArrayRef<Value *>
   }
   for (Graph &graph : module.graphs())
     connectInterface(graph);
+  connectBundles();
 
   SmallVector<Part *> inputs, outputs;
   for (Value *variable : variables)
@@ -278,6 +315,7 @@ Activity::Activity(Module &module, ArrayRef<Graph *> escaping, ArrayRef<Value *>
   });
   propagate(inputs, &Part::isVaried, &Part::targets);
   propagate(outputs, &Part::isUseful, &Part::sources);
+  activateBundles();
 }
 
 Error Activity::check() const {
@@ -285,7 +323,7 @@ Error Activity::check() const {
     if (obstacle.part->isActive())
       return cannotDifferentiate(*obstacle.where, obstacle.reason);
   for (const Part &part : Storage)
-    if (part.root && part.isActive() && isVague(part.type))
+    if (part.root && part.isActive() && isVague(part.type) && !Bundled.find(part.type))
       return cannotDifferentiate(*part.root, part.type.isKnown() ? "its type is " + part.type.str()
                                                                  : "its type is not known");
   return Error::success();

@@ -2,6 +2,8 @@
 #ifndef ANF_LIB_REWRITE_GRADIENTACTIVITY_H
 #define ANF_LIB_REWRITE_GRADIENTACTIVITY_H
 
+#include "GradientBundles.h"
+
 #include "anf/Analysis/WrittenValues.h"
 #include "anf/Rewrite/Rewriter.h"
 
@@ -9,9 +11,9 @@
 
 namespace anf::gradient {
 
-/// What can carry a gradient in a value: a leaf, which is a float or a function, or a sequence of
-/// parts. Null stands for one that carries none. Building a tuple, indexing it, Load and Depend
-/// only pass parts on, so the backward sweep has nothing to do for them.
+/// What can carry a gradient in a value: a leaf, which is a float, a function or a bundle, or a
+/// sequence of parts. Null stands for one that carries none. Building a tuple, indexing it, Load
+/// and Depend only pass parts on, so the backward sweep has nothing to do for them.
 struct Part {
   bool isLeaf() const { return elements.empty(); }
   bool isActive() const { return isVaried && isUseful; }
@@ -46,7 +48,9 @@ struct Interface {
 /// For a module whose calls are normalised. All the calls of a graph are taken together.
 class Activity {
 public:
-  Activity(Module &module, ArrayRef<Graph *> escaping, ArrayRef<Value *> variables);
+  /// Also finds the active elements of each bundle.
+  Activity(Module &module, Bundles &bundles, ArrayRef<Graph *> escaping,
+           ArrayRef<Value *> variables);
 
   /// The first thing on a differentiated path that has no gradient.
   Error check() const;
@@ -85,10 +89,14 @@ private:
   void visitCall(CNode &node);
   void visitIndirect(CNode &node, Value *callee, ValueRange args);
   void visitOperator(CNode &node);
+  bool visitBundling(CNode &node);
   void connectInterface(Graph &graph);
+  void connectBundles();
+  void activateBundles();
   static void propagate(SmallVector<Part *> pending, bool Part::*flag,
                         SmallVector<Part *, 1> Part::*edges);
 
+  Bundles &Bundled;
   WrittenValues Written;
   std::deque<Part> Storage;
   std::deque<Interface> InterfaceStorage;

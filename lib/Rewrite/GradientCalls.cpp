@@ -2,6 +2,7 @@
 
 #include "anf/Analysis/Callees.h"
 #include "anf/Analysis/ShapeInference.h"
+#include "anf/Ops/Formula.h"
 #include "anf/Rewrite/Cloner.h"
 #include "anf/Rewrite/DeadCode.h"
 
@@ -58,9 +59,86 @@ static void giveArmsOneSignature(CNode &call, const ChoiceView &choice, ArrayRef
   call.setOperands(callee, passed);
 }
 
-static void normalizeCall(CNode &call) {
+/// What the call comes to, with its own arguments among those bound.
+static Resolution resolveCall(CNode &call) {
   Resolution callee = withoutPartials(calledValue(call));
   llvm::append_range(callee.boundArgs, call.args().drop_front(call.primitive() ? 1 : 0));
+  return callee;
+}
+
+static constexpr size_t MostArmsTogether = 16;
+
+/// A graph that calls the arm at `position`. The first of `arms` has the position `first`.
+static Graph *createDispatcher(Value *position, ArrayRef<Value *> arms, size_t first,
+                               ArrayRef<Type> parameterTypes, const Type &resultType) {
+  Graph *graph = position->graph()->module().createGraph("choose");
+  SmallVector<Value *> parameters;
+  for (const Type &type : parameterTypes)
+    parameters.push_back(graph->addParameter(type));
+  Builder builder(*graph);
+  FormulaBuilder formulas(builder);
+  Formula index = formulas.of(position) - static_cast<double>(first);
+  Value *callee = nullptr;
+  if (arms.size() <= MostArmsTogether / 2) {
+    SmallVector<Value *> rebuilt;
+    for (Value *arm : arms) {
+      Resolution found = withoutPartials(arm);
+      rebuilt.push_back(found.boundArgs.empty() ? found.target
+                                                : builder.partial(found.target, found.boundArgs));
+    }
+    callee = builder.switchLayer(index.value(), rebuilt);
+  } else {
+    size_t half = arms.size() / 2;
+    Value *low =
+        createDispatcher(position, arms.take_front(half), first, parameterTypes, resultType);
+    Value *high =
+        createDispatcher(position, arms.drop_front(half), first + half, parameterTypes, resultType);
+    Formula isLow = formulas.op("Less", {index, index.number(static_cast<double>(half))});
+    callee = builder.switchOf(isLow.value(), low, high);
+  }
+  graph->setOutput(builder.apply(callee, parameters, resultType));
+  graph->setResultType(resultType);
+  return graph;
+}
+
+/// Counts a negative index from the end. One that is out of range stays so, past the last arm.
+static Value *positionChosenBy(const ChoiceView &choice) {
+  Builder builder(choice.node());
+  FormulaBuilder formulas(builder);
+  Formula index = formulas.of(choice.selector()).castTo(DType::I32);
+  auto count = static_cast<double>(choice.arms().size());
+  Formula isNegative = index.mask("Less", 0);
+  Formula wraps = isNegative - index.mask("Less", -count);
+  return (index + wraps * count).apply("Abs").value();
+}
+
+void splitWideChoices(Module &module) {
+  // Calls of one choice with one signature share a tree.
+  llvm::DenseMap<std::pair<CNode *, const TypeRecord *>, Graph *> dispatchers;
+  for (Graph &graph : module.graphs()) {
+    for (CNode &call : graph.nodes()) {
+      if (!calledValue(call))
+        continue;
+      Resolution callee = resolveCall(call);
+      auto choice = ChoiceView::match(callee.target);
+      if (!choice || choice->arms().size() <= MostArmsTogether)
+        continue;
+      if (Type index = choice->selector()->type(); !index.isTensor() && !index.isScalar())
+        continue;
+      std::vector<Type> types;
+      for (Value *arg : callee.boundArgs)
+        types.push_back(arg->type().withoutRefKey());
+      Graph *&dispatcher = dispatchers[{&choice->node(), module.record(Type::tuple(types))}];
+      if (!dispatcher)
+        dispatcher = createDispatcher(positionChosenBy(*choice), choice->arms().vector(), 0, types,
+                                      call.type());
+      call.setOperands(dispatcher, callee.boundArgs);
+    }
+  }
+}
+
+static void normalizeCall(CNode &call) {
+  Resolution callee = resolveCall(call);
   if (auto choice = ChoiceView::match(callee.target))
     giveArmsOneSignature(call, *choice, callee.boundArgs);
   else

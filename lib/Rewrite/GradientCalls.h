@@ -6,6 +6,10 @@
 
 namespace anf::gradient {
 
+/// Turns each called switch_layer of many arms into a tree of narrow choices, which capture what
+/// the arms bind. Otherwise every arm would come to take the arguments of all the others.
+void splitWideChoices(Module &module);
+
 /// Afterwards each call of the module, whose graphs must be closed, is of one of three kinds:
 ///  - it names its graph;
 ///  - it calls a choice of its own, among graphs of its own that take the same arguments;

@@ -21,6 +21,8 @@ Sweep::Sweep(Plan &plan, Graph &forward, Graph &backward)
 Value *Sweep::sum(FormulaBuilder &formulas, const Part &leaf, Value *a, Value *b) {
   if (leaf.type.isFunction())
     return closureSum(formulas.nodes(), a, b);
+  if (const Bundle *bundle = Shared.bundles.find(leaf.type))
+    return formulas.nodes().apply(bundle->sum, {a, b});
   return (formulas.of(a) + formulas.of(b)).value();
 }
 
@@ -47,6 +49,8 @@ Formula Sweep::select(const Part &shape, Value *whole) {
 Value *Sweep::adjointOr(Part *leaf, const Part &shape, Value *whole) {
   if (Value *adjoint = adjointOf(leaf))
     return adjoint;
+  if (const Bundle *bundle = Shared.bundles.find(shape.type))
+    return Nodes.apply(bundle->zero, {whole});
   return shape.type.isFunction() ? closureZero() : select(shape, whole).filled(0).value();
 }
 
@@ -177,6 +181,30 @@ void Sweep::sweepCall(CNode &node) {
     });
 }
 
+void Sweep::sweepPacking(const Bundle &bundle) {
+  Value *adjoints = adjointOf(Active.partOf(bundle.packed));
+  for (unsigned index = 0; adjoints && index < bundle.active.size(); ++index) {
+    Part *leaf = Active.partOf(bundle.packed->arg(bundle.active[index]));
+    CNode *adjoint = Nodes.getItem(adjoints, index);
+    adjoint->setType(adjointType(*leaf));
+    add(leaf, adjoint);
+  }
+}
+
+void Sweep::sweepUnpacking(const Bundle &bundle, Parameter &parameter) {
+  auto isSwept = [&](unsigned position) {
+    return hasAdjoint(Active.partOf(bundle.elements[position].unpacked));
+  };
+  if (llvm::none_of(bundle.active, isSwept))
+    return;
+  SmallVector<Value *> adjoints;
+  for (unsigned position : bundle.active) {
+    CNode *element = bundle.elements[position].unpacked;
+    adjoints.push_back(adjointOr(Active.partOf(element), *Active.partOf(element), element));
+  }
+  add(Active.partOf(&parameter), Nodes.makeTuple(adjoints));
+}
+
 Error Sweep::run() {
   for (CNode *node : llvm::reverse(ForwardNodes)) {
     if (!node->primitive()) {
@@ -187,6 +215,9 @@ Error Sweep::run() {
       if (Value *adjoint = adjointOf(Active.partOf(node)))
         popArguments(adjoint, Active.interfaceOf(node), partial->target(),
                      partial->boundArgs().vector());
+    } else if (SequenceView::match(node)) {
+      if (const Bundle *bundle = Shared.bundles.find(node->type()))
+        sweepPacking(*bundle);
     } else if (node->builtin() == Builtin::None) {
       if (Error error = sweepOperator(*node))
         return cannotDifferentiate(*node, "in the rule for " + quote(node->opName()) + ", " +
@@ -195,6 +226,10 @@ Error Sweep::run() {
     if (Error error = Formulas.takeError())
       return cannotDifferentiate(*node, toString(std::move(error)));
   }
+  for (Parameter *parameter : Forward.parameters())
+    if (Bundle *bundle = Shared.bundles.find(parameter->type());
+        bundle && bundle->graph == &Forward)
+      sweepUnpacking(*bundle, *parameter);
   return Error::success();
 }
 

@@ -12,6 +12,7 @@ namespace anf::gradient {
 /// What the sweeps of one module share.
 struct Plan {
   const Activity &activity;
+  const Bundles &bundles;
   /// A graph that has an entry stays as it is, and the entry computes it again and then sweeps
   /// back. Any other graph that is differentiated returns its value and a backward closure.
   GraphMap<Graph *> recomputing;
@@ -49,6 +50,8 @@ private:
   Error sweepOperator(CNode &node);
   void sweepChoice(CNode &node);
   void sweepCall(CNode &node);
+  void sweepPacking(const Bundle &bundle);
+  void sweepUnpacking(const Bundle &bundle, Parameter &parameter);
   Value *keepBackwardClosure(CNode &call);
   Value *callRecomputing(CNode &call, SmallVector<Value *> args);
 

@@ -2,6 +2,8 @@
 
 import os
 import re
+import subprocess
+import sys
 from functools import cache
 
 import mindspore as ms
@@ -9,7 +11,7 @@ import numpy as np
 import pytest
 
 import judge
-from conftest import MODELS
+from conftest import MODELS, ROOT
 from networks import NETWORKS
 from test_kernels import INPUTS, SECTIONS, make_model, read_result
 
@@ -82,8 +84,8 @@ def test_in_mindspore(name, anf_opt, run_model):
 @pytest.mark.parametrize("section", ["arithmetic", "unary", "reductions", "shapes", "layers"])
 def test_rules(section, anf_opt, run_tool, tmp_path):
     """MindSpore runs what the rules build, and agrees with the interpreter."""
-    # These have no rule, or numbers that would swamp the other cases' gradients.
-    left_out = re.compile("Backprop|PoolGrad|LSTM|%odd|%half")
+    # These have numbers that would swamp the other cases' gradients.
+    left_out = re.compile("%odd|%half")
     source = tmp_path / "cases.anf"
     source.write_text(make_model([c for c in SECTIONS[section] if not left_out.search(c)]))
     model = anf_opt(source, ["--grad", "-O"])
@@ -92,4 +94,16 @@ def test_rules(section, anf_opt, run_tool, tmp_path):
     arguments = [f"--arg={tmp_path / name}.npy" for name in INPUTS]
     run_tool("anf-run", model, *arguments, "-o", tmp_path / "run")
     outcome = judge.run(model, [list(INPUTS.values())])
+    assert judge.difference(outcome, [read_result(tmp_path / "run")]) is None
+
+
+@pytest.mark.parametrize(("kind", "count", "n"), [("if-chain", 10, 3), ("bound-arms", 17, -3)])
+def test_many_values(kind, count, n, anf_opt, run_tool, tmp_path):
+    """MindSpore runs the forms that keep the pass linear: nested tuples, and trees of choices."""
+    source = tmp_path / "many.anf"
+    script = ROOT / "test/Passes/grad/Inputs/many.py"
+    source.write_bytes(subprocess.check_output([sys.executable, script, kind, str(count)]))
+    model = anf_opt(source, ["--grad=inputs,weights,budget=1", "-O"])
+    run_tool("anf-run", model, "--arg=2", f"--arg={n}", "-o", tmp_path / "run")
+    outcome = judge.run(model, [[np.float32(2), np.int32(n)]])
     assert judge.difference(outcome, [read_result(tmp_path / "run")]) is None

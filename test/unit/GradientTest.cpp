@@ -9,6 +9,7 @@
 #include "anf/Text/Parser.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/Support/FileSystem.h"
 
 #include <cmath>
@@ -61,14 +62,16 @@ public:
 
   const Module &original() const { return *Original; }
 
-  Error differentiateCopy(bool recomputesLoops = true) {
-    GradientOptions options{variablesOf(*Gradients), true, true, recomputesLoops};
-    AnalysisCache analyses(*Gradients);
-    Rewriter rewriter(analyses);
-    if (Error error = differentiate(rewriter, options))
+  Error differentiateCopy(bool recomputesLoops = true, uint64_t liftingBudget = 0) {
+    return applyTo(*Gradients,
+                   {variablesOf(*Gradients), true, true, recomputesLoops, liftingBudget});
+  }
+
+  /// Makes the gradients the function to check.
+  Error raiseOrder() {
+    if (Error error = applyTo(*Original, {variablesOf(*Original)}))
       return error;
-    EXPECT_EQ(toString(verify(*Gradients)), "");
-    return Error::success();
+    return applyTo(*Gradients, {variablesOf(*Gradients)});
   }
 
   /// Returns the number of variables with a slope other than zero that it could measure.
@@ -132,6 +135,15 @@ public:
   }
 
 private:
+  static Error applyTo(Module &module, const GradientOptions &options) {
+    AnalysisCache analyses(module);
+    Rewriter rewriter(analyses);
+    if (Error error = differentiate(rewriter, options))
+      return error;
+    EXPECT_EQ(toString(verify(module)), "");
+    return Error::success();
+  }
+
   static std::vector<Value *> variablesOf(const Module &module) {
     std::vector<Value *> variables;
     llvm::append_range(variables, module.main().parameters());
@@ -172,12 +184,12 @@ std::string operatorCases() {
   return (*llvm::MemoryBuffer::getFile(ANF_MODELS "/../unit/GradientCases.txt"))->getBuffer().str();
 }
 
-void checkExpression(StringRef expression) {
+void checkExpression(StringRef expression, unsigned order = 1) {
   SCOPED_TRACE(expression.str());
   GradientCheck check(fromText(R"(
     graph @main(%a: f64[2,3], %b: f64[2,3], %row: f64[3], %column: f64[2,1], %one: f64,
                 %cube: f64[2,3,4], %image: f64[1,2,5,5], %filter: f64[2,2,2,2],
-                %oneRow: f64[?,3], %anyRows: f64[?,3]) {
+                %oneRow: f64[?,3], %anyRows: f64[?,3], %zeros: f64[4,3]) {
       weight %mean: f64[3] = [0, 0, 0]
       weight %variance: f64[3] = [1, 1, 1]
       %signed = Mul(Sub(%b, f64(0.5)), f64[2,3](20, -20, 5, -5, 10, -10))
@@ -185,6 +197,8 @@ void checkExpression(StringRef expression) {
       %result = )" + expression.str() +
                                "\n return %result }"),
                       1);
+  for (unsigned lower = 1; lower < order; ++lower)
+    ASSERT_EQ(toString(check.raiseOrder()), "");
   ASSERT_EQ(toString(check.differentiateCopy()), "");
   std::vector<Literal> inputs;
   for (Parameter *input : check.original().main().parameters()) {
@@ -192,6 +206,10 @@ void checkExpression(StringRef expression) {
     if (!type.hasStaticShape())
       type = Type::tensor(DType::F64, {endsWith(input->name(), "oneRow") ? 1 : 2, 3});
     inputs.push_back(Literal::tensor(check.noise(type, 0.1, 0.9)));
+    // Its rows have no zero, one, two and three.
+    if (endsWith(input->name(), "zeros"))
+      inputs.back() = Literal::tensor(tensorOfDoubles(
+          DType::F64, type.shape(), {0.7, -2, 1.5, 3, 0, -0.4, 0, 1.2, 0, 0, 0, 0}));
   }
   EXPECT_GT(check.compare(inputs, {1e-6, 1e-8}, 1e-4), 0U);
 }
@@ -201,6 +219,49 @@ TEST(Gradients, OfEachOperator) {
   for (StringRef line : llvm::split(cases, '\n'))
     if (!line.empty() && !startsWith(line, "//"))
       checkExpression(line);
+}
+
+TEST(Gradients, OfHigherOrder) {
+  for (StringRef expression : {
+           "ReduceProd(%zeros, (1,), false)",
+           "Square(ReduceProd(Add(%zeros, f64[4,1](0, 0, 1, 1)), (), false))",
+           "CumProd(%zeros, 1, false, false)",
+           "Exp(CumProd(%zeros, 0, true, true))",
+           "CumProd(Concat(MakeTuple(%zeros, %anyRows), 0), 0, false, true)",
+           "Pow(%row, %zeros)",
+           "Sin(Conv2D(%image, %filter) {stride = (1, 1, 2, 2), pad_mode = \"same\"})",
+           "Sin(MaxPool(%image) {kernel_size = (1, 1, 2, 2)})",
+           "Sin(AvgPool(%image, (3, 2), (2, 1), 1, 0))",
+       })
+    for (unsigned order : {2, 3})
+      if (order == 2 || !expression.contains("anyRows"))
+        checkExpression(expression, order);
+}
+
+TEST(Gradients, EveryKernelHasARuleOrAReason) {
+  const std::pair<StringRef, StringRef> reasons[] = {
+      {"it gives booleans",
+       "BoolNot EqScalar Equal Greater GreaterEqual GreaterEqualScalar IsFinite IsInf IsNan Less "
+       "LessEqual LessScalar LogicalAnd LogicalNot LogicalOr LogicalXor NotEqual ReduceAll "
+       "ReduceAny ScalarBool ScalarEq ScalarGe ScalarGt ScalarLe ScalarLt bool_and bool_or greater "
+       "greater_equal less less_equal"},
+      {"it gives integers", "ArgMaxExt ArgMinExt Argmax Argmin BitwiseAnd BitwiseOr BitwiseXor "
+                            "NonZero Rank Shape Size TensorShape UniformInt sequence_len"},
+      {"it takes no floats", "Eye Ones StandardLaplace StandardNormal UniformReal Zeros"},
+      {"MindSpore has no operator for its gradient", "LSTMGrad"},
+  };
+  llvm::StringMap<StringRef> reasonOf;
+  for (auto [reason, names] : reasons)
+    for (StringRef name : llvm::split(names, ' '))
+      reasonOf[name] = reason;
+  for (const OpInfo *info : allOps()) {
+    bool alwaysStores = !info->writtenOperands.empty() && info->writesOnlyIf.empty();
+    if (info->kernel && !info->gradient && !alwaysStores && !startsWith(info->name, "Test")) {
+      EXPECT_TRUE(reasonOf.erase(info->name)) << info->name << " has no gradient rule";
+    }
+  }
+  for (const auto &stale : reasonOf)
+    ADD_FAILURE() << stale.first().str() << " needs no excuse that " << stale.second.str();
 }
 
 TEST(Gradients, EveryRuleHasACase) {
@@ -243,7 +304,8 @@ TEST(Gradients, OfRandomPrograms) {
     SCOPED_TRACE("anf-gen --random --seed=" + std::to_string(seed) +
                  (options.effects ? "" : " --no-effects"));
     GradientCheck check([&] { return withSeeds(generateRandomProgram(options)); }, seed);
-    if (std::string error = toString(check.differentiateCopy(seed % 2 == 0)); !error.empty()) {
+    if (std::string error = toString(check.differentiateCopy(seed % 2 == 0, seed % 5 < 2 ? 1 : 0));
+        !error.empty()) {
       EXPECT_TRUE(StringRef(error).contains("stores a value") ||
                   StringRef(error).contains("holds no floats"))
           << error;

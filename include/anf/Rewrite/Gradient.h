@@ -13,8 +13,12 @@ struct GradientOptions {
   bool returnsValue = false;
   /// Adds an input for each float tensor in the output, by which it is weighted instead of by ones.
   bool takesSensitivity = false;
-  /// Whether a loop without effects is run again, rather than leave a closure for each iteration.
+  /// Whether a loop or a long series of branches is run again, rather than leave a closure for
+  /// each step.
   bool recomputesLoops = true;
+  /// The most operands that passing captured values one by one may add. Past it they are passed in
+  /// nested tuples. 0 means 2,000 plus twice the number in the model.
+  uint64_t liftingBudget = 0;
 };
 
 /// Whether a value of this type has a gradient: it is a float, or a sequence with one inside.

@@ -160,7 +160,8 @@ void Solver::forgetFunctions(Place place, MutableArrayRef<Fact> args) {
     if (!arg.holdsFunctions())
       continue;
     Escaping.emplace_back(place, arg);
-    arg = arg.mapLeaves([](const Fact &leaf) { return leaf.holdsFunctions() ? leaf.type() : leaf; });
+    arg =
+        arg.mapLeaves([](const Fact &leaf) { return leaf.holdsFunctions() ? leaf.type() : leaf; });
   }
 }
 

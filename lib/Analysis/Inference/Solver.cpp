@@ -183,7 +183,8 @@ void Solver::infer(Place place) {
   if (!Failures.empty())
     Failures.erase(&slotAt(place));
   MaybeFact result = inferNode(place, node, operands);
-  // MindSpore's switch_layer has at most 1000 arms. Beyond that, a chain of choices would be quadratic.
+  // MindSpore's switch_layer has at most 1000 arms. Beyond that, a chain of choices would be
+  // quadratic.
   if (result && result->functions().size() > 1024 &&
       !(node.hasOneUse() && node.uses().begin()->isCallee())) {
     escape(place, *result);
