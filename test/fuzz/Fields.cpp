@@ -7,9 +7,11 @@ namespace anf::fuzz {
 std::vector<Field> splitFields(StringRef bytes) {
   const char *error = nullptr;
   auto takeVarint = [&] {
+    // LLVM's decoder shifts too far on a longer run of padding.
+    StringRef longest = bytes.take_front(10);
     unsigned size = 0;
     uint64_t value =
-        error ? 0 : llvm::decodeULEB128(bytes.bytes_begin(), &size, bytes.bytes_end(), &error);
+        error ? 0 : llvm::decodeULEB128(longest.bytes_begin(), &size, longest.bytes_end(), &error);
     bytes = bytes.substr(size);
     return value;
   };
