@@ -153,7 +153,9 @@ std::string encodeAttribute(StringRef name, const Literal &value, Spelling spell
     attribute.Clear();
     putTyped(value, false, attribute);
   }
-  attribute.set_name(name.str());
+  // An attribute with no field at all has no bytes to be kept by, and must come out as it came.
+  if (!name.empty())
+    attribute.set_name(name.str());
   return attribute.SerializePartialAsString();
 }
 
