@@ -175,11 +175,24 @@ static void reportDoubts(Rewriter &rewriter, const ShapeInference &inferred) {
     rewriter.reachedLimit("ran out of budget, so some graphs serve several signatures");
 }
 
+/// Two arguments that were one function may now be different copies of it.
+static bool copiesMayTellCallsApart(const ShapeInference &inferred) {
+  auto takesFunction = [](const GraphVersion &version) {
+    return llvm::any_of(
+        llvm::make_range(version.facts.begin(),
+                         version.facts.begin() + version.graph->numParameters()),
+        [](const std::optional<Fact> &fact) { return fact && fact->holdsFunctions(); });
+  };
+  return inferred.needsCopies() && !inferred.ranOutOfBudget() &&
+         llvm::any_of(inferred.versions(), takesFunction);
+}
+
 Error inferShapes(Rewriter &rewriter, const InferenceOptions &options) {
   Module &module = rewriter.module();
   rewriter.sortMarkedGraphs();
   // Separating closures may make shapes exact that then tell more calls apart.
   constexpr unsigned mostRounds = 4;
+  bool hasRecorded = false;
   for (unsigned round = 1;; ++round) {
     Expected<ShapeInference> inferred = ShapeInference::run(module, options);
     if (!inferred)
@@ -192,11 +205,13 @@ Error inferShapes(Rewriter &rewriter, const InferenceOptions &options) {
       removeDeadCode(rewriter);
     if (!rewriter.mayRewrite())
       return Error::success();
-    if (module.revision() == revision) {
+    if (module.revision() != revision)
+      continue;
+    if (!std::exchange(hasRecorded, true))
       reportDoubts(rewriter, *inferred);
-      recordTypes(rewriter, *inferred, options);
+    recordTypes(rewriter, *inferred, options);
+    if (round > mostRounds || !copiesMayTellCallsApart(*inferred))
       return Error::success();
-    }
   }
 }
 
