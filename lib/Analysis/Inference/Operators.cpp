@@ -124,7 +124,14 @@ static bool mayHoldSizes(const Type &type) {
          llvm::any_of(type.elements(), mayHoldSizes);
 }
 
+/// A function's type says nothing of what it binds or captures, which may follow the inputs.
+static bool mayHideValues(const Fact &operand) {
+  return operand.holdsFunctions() || operand.type().holdsFunction();
+}
+
 Solver::Change Solver::compareWithRecorded(const CNode &node, ArrayRef<Fact> operands) const {
+  if (Inputs == Change::Replaced && llvm::any_of(operands, mayHideValues))
+    return Change::Replaced;
   Change change = Change::None;
   for (auto [value, operand] : llvm::zip(node.operands(), operands)) {
     if (!isa<CNode, Parameter>(value) || operand.type().isMonad())
@@ -163,11 +170,16 @@ Fact Solver::consultRecorded(Place place, const CNode &node, ArrayRef<Fact> oper
     return result.narrowedTo(recorded);
 
   // The type of the elements outlasts a change of shapes.
-  auto keepsElementType = [](const auto &pair) {
-    Type before = std::get<0>(pair)->type();
-    const Type &after = std::get<1>(pair).type();
-    return isa<Primitive>(std::get<0>(pair)) ||
-           fitsType(after, before.isTensor() ? Type::tensor(before.dtype(), UnknownRank) : before);
+  auto keepsElementType = [&](const auto &pair) {
+    const Value *value = std::get<0>(pair);
+    const Fact &after = std::get<1>(pair);
+    if (isa<Primitive>(value))
+      return true;
+    if (ChangesElementTypes && (mayHideValues(after) || !after.type().isKnown()))
+      return false;
+    Type before = value->type();
+    return fitsType(after.type(),
+                    before.isTensor() ? Type::tensor(before.dtype(), UnknownRank) : before);
   };
   if (recorded.isTensor() && llvm::all_of(llvm::zip(node.operands(), operands), keepsElementType))
     return Fact::tensor(recorded.dtype(), UnknownRank);

@@ -203,6 +203,7 @@ void Solver::solve() {
       const Type &given = Options.inputs[index];
       if (given.isKnown() && given != type) {
         Inputs = std::max(Inputs, fitsType(given, type) ? Change::Narrowed : Change::Replaced);
+        ChangesElementTypes |= type.isTensor() && given.dtype() != type.dtype();
         type = given;
       }
     }

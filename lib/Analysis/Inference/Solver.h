@@ -223,6 +223,7 @@ private:
 
   uint64_t Spent = 0;
   Change Inputs = Change::None;
+  bool ChangesElementTypes = false;
   bool RanOutOfBudget = false;
 };
 
