@@ -105,11 +105,13 @@ static Graph *createDispatcher(Value *position, ArrayRef<Value *> arms, size_t f
 static Value *positionChosenBy(const ChoiceView &choice) {
   Builder builder(choice.node());
   FormulaBuilder formulas(builder);
-  Formula index = formulas.of(choice.selector()).castTo(DType::I32);
+  // A cast to i32 could bring a wider index into range.
+  Formula index = formulas.of(choice.selector()).castTo(DType::F32);
   auto count = static_cast<double>(choice.arms().size());
   Formula isNegative = index.mask("Less", 0);
   Formula wraps = isNegative - index.mask("Less", -count);
-  return (index + wraps * count).apply("Abs").value();
+  Formula position = (index + wraps * count).apply("Abs");
+  return formulas.op("Minimum", {position, position.number(count)}).castTo(DType::I32).value();
 }
 
 void splitWideChoices(Module &module) {

@@ -104,8 +104,8 @@ inline Error runningProductGradient(GradientCall &call) {
     return call.op("Gather", {from, positions}, {{"axis", Literal::integer(along)}});
   };
   Formula positions = countUpTo(x.dim(axis));
-  Formula hasNext =
-      positions.mask("NotEqual", isReversed ? positions.number(0) : positions.apply("ReduceMax"));
+  Formula last = isReversed ? positions.number(0) : countAlong(positions, {0}) - 1;
+  Formula hasNext = positions.mask("NotEqual", last);
   Formula next = isReversed ? positions - hasNext : positions + hasNext;
   Formula isInside = alongAxis(hasNext.castTo(x.dtype()), axis, x.rank());
   Formula factors = take(x, next, axis) * isInside;
