@@ -31,9 +31,8 @@ struct Grad final : Pass {
   Option<bool> value{*this, "value", false, "Return (value, gradients)"};
   Option<bool> sensitivity{*this, "sensitivity", false,
                            "Take the output's sensitivity as an input, instead of ones"};
-  Option<bool> noRecompute{
-      *this, "no-recompute", false,
-      "Keep closures, instead of running loops and long series of branches again"};
+  Option<bool> noRecompute{*this, "no-recompute", false,
+                           "Keep closures, instead of running loops and nested branches again"};
   Option<uint64_t> budget{*this, "budget", 0,
                           "The most operands to add for captured values, before they go in tuples; "
                           "0 means 2,000 plus twice the model's"};

@@ -26,42 +26,61 @@ static Graph *createBackwardGraph(Graph &forward) {
   return forward.module().createGraph((forward.name() + "_backward").str());
 }
 
-/// The graphs that start a long series of branches, of which few results are worked on further.
-static GraphMap<bool> findBranchChains(const Module &module, const CallGraph &calls) {
-  constexpr unsigned fewestBranches = 5, mostRuns = 4;
+static bool isBranch(const CNode &node) {
+  return !node.primitive() && ChoiceView::match(node.callee());
+}
+
+static GraphMap<bool> findGraphsUnderBranches(const Module &module, const CallGraph &calls) {
+  GraphMap<bool> isUnder(module);
+  for (Graph *graph : calls.topDown())
+    for (CNode &node : graph->nodes())
+      for (Graph *callee : graphsCalledBy(node))
+        isUnder[callee] = isUnder[callee] || isUnder[graph] || isBranch(node);
+  return isUnder;
+}
+
+/// The arms of each branch that holds another or lies in another, if they are cheap to run again.
+static GraphMap<bool> findNestedArms(const Module &module, const CallGraph &calls,
+                                     EffectAnalysis &effects) {
+  constexpr unsigned mostRuns = 8;
   // The most on any path of calls. A call whose value is used is run again by each caller above.
-  GraphMap<unsigned> numBranches(module), numRuns(module);
-  GraphMap<bool> startsChain(module);
+  GraphMap<unsigned> numRuns(module);
+  GraphMap<bool> isUnderBranch = findGraphsUnderBranches(module, calls);
+  GraphMap<bool> holdsBranch(module), isNestedArm(module);
+  auto isCheap = [&](Graph *arm) {
+    return numRuns[arm] <= mostRuns && onlyReads(effects.ofGraph(*arm));
+  };
   for (Graph *graph : llvm::reverse(calls.topDown())) {
     Value *result = graph->output();
     while (auto depend = DependView::match(result))
       result = depend->value();
-    bool hasBranch = false;
     for (CNode &node : graph->nodes()) {
-      bool isBranch = !node.primitive() && ChoiceView::match(node.callee());
-      hasBranch |= isBranch;
-      for (Graph *callee : graphsCalledBy(node)) {
-        numBranches[graph] = std::max(numBranches[graph], numBranches[callee] + isBranch);
+      SmallVector<Graph *, 2> callees = graphsCalledBy(node);
+      bool leadsToBranch = llvm::any_of(callees, [&](Graph *arm) { return holdsBranch[arm]; });
+      bool isChosen = isBranch(node) && (leadsToBranch || isUnderBranch[graph]) &&
+                      llvm::all_of(callees, isCheap);
+      holdsBranch[graph] = holdsBranch[graph] || leadsToBranch || isBranch(node);
+      for (Graph *callee : callees) {
         numRuns[graph] = std::max(numRuns[graph], numRuns[callee] + (&node != result));
+        if (isChosen)
+          isNestedArm[callee] = true;
       }
     }
-    startsChain[graph] = hasBranch && !graph->isMain() && numBranches[graph] >= fewestBranches &&
-                         numRuns[graph] <= mostRuns;
   }
-  return startsChain;
+  return isNestedArm;
 }
 
-/// MindSpore cannot run a recursion that returns closures, and removing those of branches that
-/// meet again doubles the code at each. Both go on by tail calls, whose values the backward sweep
-/// does not need, so computing them again costs one more run.
+/// MindSpore cannot run a recursion that returns closures, and often fails on a closure from one
+/// branch that holds that from another. The backward sweep does not need the value of a tail call,
+/// so computing a loop or a series of branches again costs one more run.
 static void planRecomputing(Plan &plan, Module &module, EffectAnalysis &effects) {
   if (plan.activity.differentiatesClosures() || plan.activity.written().any())
     return;
   CallGraph calls(module);
-  GraphMap<bool> startsChain = findBranchChains(module, calls), isInside(module);
+  GraphMap<bool> isNestedArm = findNestedArms(module, calls, effects), isInside(module);
   for (Graph *graph : calls.topDown()) {
-    bool starts = calls.isRecursive(graph) || startsChain[graph];
-    if (!isInside[graph] && !(starts && onlyReads(effects.ofGraph(*graph))))
+    bool isPureLoop = calls.isRecursive(graph) && onlyReads(effects.ofGraph(*graph));
+    if (!isInside[graph] && !isPureLoop && !isNestedArm[graph])
       continue;
     graph->forEachUse([&](Use &use) {
       if (auto *named = dyn_cast<Graph>(use.get()))

@@ -107,3 +107,11 @@ def test_many_values(kind, count, n, anf_opt, run_tool, tmp_path):
     run_tool("anf-run", model, "--arg=2", f"--arg={n}", "-o", tmp_path / "run")
     outcome = judge.run(model, [[np.float32(2), np.int32(n)]])
     assert judge.difference(outcome, [read_result(tmp_path / "run")]) is None
+
+
+def test_nested_branches(anf_opt):
+    """The value of each branch is used, so -O could not remove their closures."""
+    model = anf_opt(ROOT / "test/Passes/grad/nested-branches.anf", ["--grad", "-O"])
+    outcome = judge.run(model, [[np.float32(3), np.int32(n)] for n in range(3)])
+    assert outcome.error is None
+    assert [result.outputs for result in outcome.results] == [[6], [17496], [108]]

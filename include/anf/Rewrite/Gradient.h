@@ -13,7 +13,7 @@ struct GradientOptions {
   bool returnsValue = false;
   /// Adds an input for each float tensor in the output, by which it is weighted instead of by ones.
   bool takesSensitivity = false;
-  /// Whether a loop or a long series of branches is run again, rather than leave a closure for
+  /// Whether a loop or a nest of branches is run again, rather than leave a closure for
   /// each step.
   bool recomputesLoops = true;
   /// The most operands that passing captured values one by one may add. Past it they are passed in
