@@ -85,9 +85,7 @@ int main(int argc, char **argv) {
   Expected<std::unique_ptr<Module>> module = readModel(path);
   if (!module)
     return reportError(module.takeError());
-  auto inModel = [&](Error error) {
-    return makeError(escape(path) + ": " + toString(std::move(error)));
-  };
+  auto inModel = [&](Error error) { return withContext(escape(path), std::move(error)); };
   Expected<std::vector<Literal>> inputs = readInputs(**module, args, randomInputs, seed);
   if (!inputs)
     return reportError(inModel(inputs.takeError()));

@@ -40,9 +40,9 @@ Error blameHiddenCall(Error failure, const Module &result, StringRef input) {
     return failure;
   }
   llvm::consumeError(std::move(failure));
-  return makeError((input == "-" ? "<stdin>" : input) +
-                   ": a call through a function value is wrong, as the passes have shown: " +
-                   llvm::toString(std::move(problems)));
+  return withContext((input == "-" ? "<stdin>" : input) +
+                         ": a call through a function value is wrong, as the passes have shown",
+                     std::move(problems));
 }
 
 } // namespace anf

@@ -80,10 +80,6 @@ static std::vector<std::unique_ptr<Feature>> createFeatures() {
   return features;
 }
 
-static Error withContext(const Twine &context, Error error) {
-  return error ? makeError(context + llvm::toString(std::move(error))) : Error::success();
-}
-
 Error Driver::runStage(Stage stage, function_ref<Error()> work) {
   for (Feature *feature : Active)
     feature->beforeStage(stage);
@@ -106,10 +102,10 @@ Error Driver::read() {
 
 Error Driver::verifyResult() const {
   if (!Model->isAsRead())
-    if (Error error = withContext("the passes left an invalid model: ", verify(*Model)))
+    if (Error error = withContext("the passes left an invalid model", verify(*Model)))
       return error;
   if (Given.verifyRunnable)
-    return withContext("MindSpore cannot run the model: ", verifyRunnable(*Model));
+    return withContext("MindSpore cannot run the model", verifyRunnable(*Model));
   return Error::success();
 }
 

@@ -60,7 +60,7 @@ Expected<Literal> randomInput(const Parameter &parameter, uint64_t seed) {
   eval::Random random(seed, parameter.index());
   Expected<Literal> value = eval::randomValue(parameter.type(), random);
   if (!value)
-    return makeError(describe(parameter) + ": " + toString(value.takeError()));
+    return withContext(describe(parameter), value.takeError());
   return value;
 }
 

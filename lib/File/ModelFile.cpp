@@ -26,7 +26,7 @@ Expected<std::unique_ptr<Module>> readModel(std::unique_ptr<llvm::MemoryBuffer> 
   if (!module)
     return module;
   if (Error error = verify(**module))
-    return makeError(name + ": " + llvm::toString(std::move(error)));
+    return withContext(name, std::move(error));
   if (isDump)
     reportNote(name + ": " + DotDumpLimits);
   return module;

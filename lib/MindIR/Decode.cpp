@@ -205,8 +205,7 @@ static Error checkTensorsIn(const AttributeProto &from) {
 
 Error checkTensors(const AttributeProto &attribute) {
   if (Error error = checkTensorsIn(attribute))
-    return makeError("attribute " + quote(attribute.name()) + ": " +
-                     llvm::toString(std::move(error)));
+    return withContext("attribute " + quote(attribute.name()), std::move(error));
   return Error::success();
 }
 

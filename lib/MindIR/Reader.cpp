@@ -222,7 +222,7 @@ Expected<std::unique_ptr<Module>> readMindIR(std::unique_ptr<llvm::MemoryBuffer>
   auto module = std::make_unique<Module>();
   module->keepAlive(file);
   if (Error error = ModelReader(*module, file).read())
-    return makeError(file->getBufferIdentifier() + ": " + llvm::toString(std::move(error)));
+    return withContext(file->getBufferIdentifier(), std::move(error));
   module->markAsRead();
   return module;
 }

@@ -95,7 +95,7 @@ Error PassManager::State::runPass(PipelineStep &step, AnalysisCache &analyses) {
     return error;
   for (auto &instrumentation : llvm::reverse(instrumentations))
     instrumentation->passFailed(run);
-  return makeError("pass " + step.info->name + ": " + llvm::toString(std::move(error)));
+  return withContext("pass " + step.info->name, std::move(error));
 }
 
 Error PassManager::State::runFixpoint(PipelineStep &step, AnalysisCache &analyses) {

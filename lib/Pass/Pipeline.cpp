@@ -101,7 +101,7 @@ Error PipelineParser::parseOptions(StringRef passName, Pass &pass, bool inBraces
       value = *parsed;
     }
     if (Error error = pass.options()[found - names.begin()]->parse(value))
-      return makeError(passName + ": " + llvm::toString(std::move(error)));
+      return withContext(passName, std::move(error));
     given.emplace_back(name.data(), Rest.data() - name.data());
     consume(",");
   }

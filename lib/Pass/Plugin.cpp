@@ -88,7 +88,7 @@ Error loadPlugin(StringRef path, PassRegistry &registry) {
   if (Error error = registry.takeErrors())
     return error;
   if (Error error = openPlugin(path, registry))
-    return makeError("cannot load the plugin " + quote(path) + ": " + toString(std::move(error)));
+    return withContext("cannot load the plugin " + quote(path), std::move(error));
   return Error::success();
 }
 

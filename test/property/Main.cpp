@@ -135,7 +135,7 @@ Expected<Case> Sweep::generate(uint64_t seed) const {
   currentCommands() = "  " + test.setup + "\n";
   std::unique_ptr<Module> program = generateRandomProgram(options);
   if (Error error = options.runnable ? verifyRunnable(*program) : Error::success())
-    return makeError(test.setup + ": " + llvm::toString(std::move(error)));
+    return withContext(test.setup, std::move(error));
   Expected<std::string> bytes = toMindIR(*program);
   if (!bytes)
     return bytes.takeError();
@@ -188,8 +188,7 @@ void Sweep::check(const Case &test, StringRef pipeline, bool isRandom) {
 Error Sweep::checkAll(const Case &test) {
   Expected<std::unique_ptr<Module>> module = test.subject.read();
   if (Error error = module ? checkRoundTrips(**module) : module.takeError())
-    return makeError((test.setup.empty() ? test.path : test.setup) + ": " +
-                     llvm::toString(std::move(error)));
+    return withContext(test.setup.empty() ? test.path : test.setup, std::move(error));
   for (const std::string &pipeline : Pipelines)
     check(test, pipeline, /*isRandom=*/false);
   std::mt19937_64 random(test.subject.seed);

@@ -15,17 +15,13 @@ static constexpr uint64_t NumConcreteRuns = 3;
 /// A real model's loop need not end on random inputs.
 static constexpr uint64_t MaxStepsOfOriginal = 1'000'000;
 
-static Error explain(const Twine &what, Error error) {
-  return error ? makeError(what + ": " + llvm::toString(std::move(error))) : Error::success();
-}
-
 static bool isRunnable(const Module &module) { return !llvm::errorToBool(verifyRunnable(module)); }
 
 Expected<std::string> toMindIR(const Module &module) {
   std::string bytes;
   llvm::raw_string_ostream stream(bytes);
   if (Error error = writeMindIR(module, stream))
-    return explain("the model cannot be written", std::move(error));
+    return withContext("the model cannot be written", std::move(error));
   return bytes;
 }
 
@@ -53,17 +49,17 @@ Error checkRoundTrips(const Module &module) {
     return bytes.takeError();
   Expected<std::unique_ptr<Module>> reread = fromBytes(*bytes);
   if (!reread)
-    return explain("its MindIR cannot be read back", reread.takeError());
+    return withContext("its MindIR cannot be read back", reread.takeError());
   if (Error error = expectBytes(**reread, *bytes, "a trip through MindIR changes the model"))
     return error;
 
   // The writer names new constants by their ids, which text does not keep. So only the model that
   // was read back, in which all have names, must come through to the same bytes.
   if (Error error = fromBytes(toText(module)).takeError())
-    return explain("its text cannot be read back", std::move(error));
+    return withContext("its text cannot be read back", std::move(error));
   Expected<std::unique_ptr<Module>> parsed = fromBytes(toText(**reread));
   if (!parsed)
-    return explain("the text of its MindIR cannot be read back", parsed.takeError());
+    return withContext("the text of its MindIR cannot be read back", parsed.takeError());
   return expectBytes(**parsed, *bytes, "a trip through text changes the model");
 }
 
@@ -94,9 +90,10 @@ public:
     TheTrial.refused = false;
     TheTrial.changed |= run.changed;
     if (Error error = verify(run.module, VerifyLevel::Thorough))
-      return explain("the model is invalid", std::move(error));
-    return MustStayRunnable ? explain("MindSpore can no longer run it", verifyRunnable(run.module))
-                            : Error::success();
+      return withContext("the model is invalid", std::move(error));
+    return MustStayRunnable
+               ? withContext("MindSpore can no longer run it", verifyRunnable(run.module))
+               : Error::success();
   }
   void reachedLimit(StringRef, StringRef) override { TheTrial.reachedLimit = true; }
 
@@ -180,7 +177,7 @@ Error Checker::checkRuns(const Module &before, const Module &after) {
                : inputs.takeError();
     if (!expected) {
       if (TheSubject.isGenerated)
-        return explain("the input fails under " + how, expected.takeError());
+        return withContext("the input fails under " + how, expected.takeError());
       llvm::consumeError(expected.takeError());
       continue;
     }
@@ -190,7 +187,7 @@ Error Checker::checkRuns(const Module &before, const Module &after) {
       how += " --schedule-seed=" + std::to_string(schedule);
     Expected<RunResult> actual = run(after, *inputs, {.seed = seed, .scheduleSeed = schedule});
     if (!actual)
-      return explain("the output fails under " + how, actual.takeError());
+      return withContext("the output fails under " + how, actual.takeError());
     if (std::optional<std::string> difference = findDifference(*expected, *actual))
       return makeError("the two differ under " + how + ": " + *difference);
   }
@@ -211,7 +208,7 @@ Error Checker::checkFurtherRuns(const Trial &first, StringRef bytes) {
   // The first module is still alive, so this one has other addresses.
   Expected<Trial> again = runOn(TheSubject.read());
   if (!again)
-    return explain("when repeated", again.takeError());
+    return withContext("when repeated", again.takeError());
   if (again->report != first.report)
     return makeError("the report is not repeatable");
   if (Error error = expectBytes(*again->module, bytes, "the output is not repeatable"))
@@ -220,14 +217,14 @@ Error Checker::checkFurtherRuns(const Trial &first, StringRef bytes) {
   if (first.numRewrites > 1) {
     uint64_t limit = 1 + TheSubject.seed % (first.numRewrites - 1);
     if (Expected<Trial> stopped = runOn(TheSubject.read(), limit); !stopped)
-      return explain("with --opt-bisect-limit=" + Twine(limit), stopped.takeError());
+      return withContext("with --opt-bisect-limit=" + Twine(limit), stopped.takeError());
   }
   // A gradient has a gradient of its own.
   if (!Demands.idempotent || first.reachedLimit || first.changesInterface)
     return Error::success();
   Expected<Trial> second = runOn(fromBytes(bytes));
   if (!second)
-    return explain("when run on its own output", second.takeError());
+    return withContext("when run on its own output", second.takeError());
   return second->changed ? makeError("a second run changes the model again") : Error::success();
 }
 

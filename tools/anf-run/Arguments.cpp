@@ -206,7 +206,7 @@ Expected<Literal> parseArgument(StringRef text, const Parameter &input, uint64_t
     return randomInput(input, seed);
   Expected<Literal> value = parseValue(text, input.type());
   if (!value)
-    return makeError(describe(input) + ": " + toString(value.takeError()));
+    return withContext(describe(input), value.takeError());
   return value;
 }
 

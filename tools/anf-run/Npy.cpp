@@ -91,7 +91,7 @@ Expected<Tensor> readNpy(StringRef path) {
     return makeError(escape(path) + ": " + buffer.getError().message());
   Expected<Tensor> tensor = parseNpy(std::move(*buffer));
   if (!tensor)
-    return makeError(escape(path) + ": " + toString(tensor.takeError()));
+    return withContext(escape(path), tensor.takeError());
   return tensor;
 }
 

@@ -35,6 +35,11 @@ inline Error makeError(const Twine &message) {
   return llvm::make_error<llvm::StringError>(message, llvm::inconvertibleErrorCode());
 }
 
+/// Turns an error into `context: cause`. Success stays success.
+inline Error withContext(const Twine &context, Error error) {
+  return error ? makeError(context + ": " + llvm::toString(std::move(error))) : Error::success();
+}
+
 // StringRef spells these two differently in LLVM 14 and 19.
 inline bool startsWith(std::string_view text, std::string_view prefix) {
   return text.starts_with(prefix);
