@@ -1,53 +1,48 @@
-// The allocator behind a module's values, and behind other things of that size.
+// The memory behind a module's values.
 #ifndef ANF_LIB_IR_ARENA_H
 #define ANF_LIB_IR_ARENA_H
 
-#include "llvm/Support/Allocator.h"
+#include "HugePages.h"
 
-#include <sys/mman.h>
-#include <vector>
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/MathExtras.h"
+
+#include <future>
+#include <utility>
 
 namespace anf {
 
-/// Asks for huge pages for large slabs. With small pages, faulting in the nodes of a large model
-/// costs more than reading them.
-class SlabAllocator : public llvm::AllocatorBase<SlabAllocator> {
+/// A bump allocator. LLVM's cannot have its next slab made ready by another thread, and the
+/// kernel's zeroing of fresh pages is a third of the time of a pass that grows a large model.
+class Arena {
 public:
-  static void *Allocate(size_t size, size_t alignment) {
-    void *slab = llvm::allocate_buffer(size, alignmentFor(size, alignment));
-#ifdef MADV_HUGEPAGE
-    if (size >= HugePage)
-      madvise(slab, size, MADV_HUGEPAGE);
-#endif
-    return slab;
+  Arena() = default;
+  Arena(const Arena &) = delete;
+  ~Arena();
+
+  /// Aligned for a pointer.
+  void *allocate(size_t size) {
+    // A gap after each value lets AddressSanitizer see an overrun.
+    size_t taken = llvm::alignTo(size + LLVM_ADDRESS_SANITIZER_BUILD, alignof(void *));
+    if (taken > Free.size())
+      addSlab(taken);
+    __asan_unpoison_memory_region(Free.data(), size);
+    return std::exchange(Free, Free.drop_front(taken)).data();
   }
-  static void Deallocate(const void *slab, size_t size, size_t alignment) {
-    llvm::deallocate_buffer(const_cast<void *>(slab), size, alignmentFor(size, alignment));
-  }
+  /// From now on, a second thread may be used. A reader has its own work for that.
+  void prepareAhead() { PreparesAhead = true; }
 
 private:
-  static constexpr size_t HugePage = size_t{2} << 20;
-  static size_t alignmentFor(size_t size, size_t alignment) {
-    return size >= HugePage ? HugePage : alignment;
-  }
+  using Slab = llvm::MutableArrayRef<char>;
+  void addSlab(size_t leastSize);
+
+  std::vector<Slab> Slabs;
+  Slab Free;
+  /// It doubles up to a limit, so a small model touches little memory.
+  size_t NextSize = size_t{32} << 10;
+  std::future<Slab> Prepared;
+  bool PreparesAhead = false;
 };
-
-/// Each slab is twice the last, so a small model touches little memory.
-using Arena = llvm::BumpPtrAllocatorImpl<SlabAllocator, 32768, 32768, /*GrowthDelay=*/1>;
-
-template <typename T> struct LargeAllocator {
-  using value_type = T;
-  T *allocate(size_t count) {
-    return static_cast<T *>(SlabAllocator::Allocate(count * sizeof(T), alignof(T)));
-  }
-  void deallocate(T *memory, size_t count) {
-    SlabAllocator::Deallocate(memory, count * sizeof(T), alignof(T));
-  }
-  bool operator==(const LargeAllocator &) const = default;
-};
-
-/// For a table with an entry for each node.
-template <typename T> using LargeVector = std::vector<T, LargeAllocator<T>>;
 
 } // namespace anf
 

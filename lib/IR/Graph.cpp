@@ -85,6 +85,9 @@ CNode *Graph::sortNodes() {
         return operand;
     }
   }
+  if (llvm::equal(order, llvm::make_pointer_range(Nodes)))
+    return nullptr;
+  ++module().Revision;
   Nodes.clear();
   for (CNode *node : order)
     Nodes.push_back(*node);
@@ -94,6 +97,14 @@ CNode *Graph::sortNodes() {
 void Graph::setResultType(const Type &type) {
   ResultType = module().record(type);
   ++module().Revision;
+}
+
+void Graph::setResultTypeRecord(const TypeRecord *record) {
+  module().Revision += std::exchange(ResultType, record) != record;
+}
+
+void Graph::setNotes(const GraphNotes *notes) {
+  module().Revision += std::exchange(Notes, notes) != notes;
 }
 
 void Graph::setAttributes(AttributeList attributes) {

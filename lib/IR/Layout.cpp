@@ -4,8 +4,8 @@
 #include "anf/IR/Escape.h"
 #include "anf/IR/Views.h"
 
+#include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/StringSaver.h"
 
 namespace anf {
 
@@ -40,7 +40,7 @@ void UniqueNames::generateAll() {
   });
 
   Names = ValueMap<StringRef>(TheModule);
-  llvm::StringSaver saver(Storage);
+  llvm::SmallString<128> name;
   uint64_t serial = 0;
   for (const Value *value : unnamed) {
     do
@@ -49,11 +49,12 @@ void UniqueNames::generateAll() {
     StringRef stem = splitSerial(value->name()).first;
     if (stem.empty())
       stem = defaultStem(value);
+    name.clear();
     // MindSpore's habit is `graph:name`, and the text form abbreviates it.
     if (value->graph() && !stem.contains(':'))
-      Names[value] = saver.save((*this)(value->graph()) + ":" + stem + "." + Twine(serial));
-    else
-      Names[value] = saver.save(stem + "." + Twine(serial));
+      name.append({(*this)(value->graph()), ":"});
+    name.append({stem, ".", llvm::utostr(serial)});
+    Names[value] = name.str().copy(Storage);
   }
 }
 
@@ -96,8 +97,8 @@ Type FunctionTypes::derive(Value *value, unsigned depth) {
   auto *node = dyn_cast<CNode>(value);
   if (!node || node->builtin() == Builtin::None || depth > deepest)
     return {};
-  if (auto found = Derived.find(node); found != Derived.end())
-    return found->second;
+  if (const std::optional<Type> &known = Derived.lookup(node))
+    return *known;
 
   Type type;
   if (auto partial = PartialView::match(node)) {
@@ -106,7 +107,7 @@ Type FunctionTypes::derive(Value *value, unsigned depth) {
     type = derive(depend->value(), depth + 1);
   } else if (auto choice = ChoiceView::match(node)) {
     std::vector<Closure> closures;
-    llvm::DenseSet<StringRef> seen;
+    llvm::SmallDenseSet<StringRef> seen;
     SmallVector<Type> arms;
     for (Value *arm : choice->arms()) {
       arms.push_back(derive(arm, depth + 1));
@@ -125,7 +126,7 @@ Type FunctionTypes::derive(Value *value, unsigned depth) {
     if (llvm::all_of(elements, [](const Type &element) { return element.isKnown(); }))
       type = sequence->isList() ? Type::list(elements) : Type::tuple(elements);
   }
-  return Derived[node] = type;
+  return Derived[node].emplace(std::move(type));
 }
 
 /// Whether every function in the type is a graph that still exists. A stale graph name does no

@@ -46,7 +46,12 @@ ModelInfo ModelInfo::empty() {
 Module::Module() : Impl(std::make_unique<Tables>()) {}
 Module::~Module() = default;
 
-void *Module::allocate(size_t size) { return Impl->values.Allocate(size, alignof(void *)); }
+void *Module::allocate(size_t size) { return Impl->values.allocate(size); }
+
+void Module::markAsRead() {
+  RevisionAsRead = Revision;
+  Impl->values.prepareAhead();
+}
 
 Graph *Module::createGraph(StringRef nameHint) {
   auto *graph = new (allocate(sizeof(Graph))) Graph(*this, NextGraphId++);

@@ -80,9 +80,14 @@ void CNode::setAttribute(StringRef name, Literal value) {
 }
 
 void CNode::setScope(std::optional<StringRef> scope) {
+  module().Revision += this->scope() != scope;
   // A null pointer means that there is no scope, so an empty one needs an address.
   ScopeData = !scope ? nullptr : scope->empty() ? "" : scope->data();
   ScopeSize = scope ? static_cast<uint32_t>(scope->size()) : 0;
+}
+
+void CNode::setNotes(const NodeNotes *notes) {
+  module().Revision += std::exchange(Notes, notes) != notes;
 }
 
 CNode *CNode::next() const {

@@ -11,7 +11,9 @@ static std::atomic<unsigned> ChosenThreadLimit = 0;
 void setThreadLimit(unsigned limit) { ChosenThreadLimit = limit; }
 
 unsigned threadLimit() {
-  return llvm::hardware_concurrency(ChosenThreadLimit).compute_thread_count();
+  static const unsigned cores = llvm::hardware_concurrency().compute_thread_count();
+  unsigned chosen = ChosenThreadLimit;
+  return chosen != 0 ? chosen : cores;
 }
 
 } // namespace anf

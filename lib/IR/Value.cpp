@@ -10,14 +10,12 @@ Value::Value(Kind kind, Module &module, Graph *graph)
 
 void Value::setName(StringRef hint) {
   assert(!isa<Weight>(this) && "a weight's name is its identity");
-  setExactName(module().save(hint));
-  ExactName = false;
+  nameAfter(module().save(hint));
   ++module().Revision;
 }
 
-void Value::nameAfter(const Value &other) {
-  NameData = other.NameData;
-  NameSize = other.NameSize;
+void Value::nameAfter(StringRef lasting) {
+  setExactName(lasting);
   ExactName = false;
 }
 
@@ -55,9 +53,13 @@ void Value::setType(const Type &type) {
   ++module().Revision;
 }
 
+void Value::setTypeRecord(const TypeRecord *record) {
+  module().Revision += std::exchange(RecordedType, record) != record;
+}
+
 void Value::copyTypeFrom(const Value &other) {
   if (isa<CNode, Parameter>(other))
-    RecordedType = other.RecordedType;
+    setTypeRecord(other.RecordedType);
   else
     setType(other.type());
 }

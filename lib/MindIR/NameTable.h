@@ -2,7 +2,7 @@
 #ifndef ANF_LIB_MINDIR_NAMETABLE_H
 #define ANF_LIB_MINDIR_NAMETABLE_H
 
-#include "../IR/Arena.h"
+#include "../IR/HugePages.h"
 #include "anf/IR/LLVM.h"
 
 #include "llvm/ADT/Hashing.h"

@@ -3,7 +3,7 @@
 #ifndef ANF_LIB_MINDIR_SINKS_H
 #define ANF_LIB_MINDIR_SINKS_H
 
-#include "../IR/Arena.h"
+#include "../IR/HugePages.h"
 #include "Relay.h"
 #include "Wire.h"
 

@@ -35,6 +35,7 @@ private:
   template <typename Sink> void interface(Sink &out, int number, Value *value, const TypeRecord *);
 
   StringRef typeBytes(Value *value, const TypeRecord *record, TypeSlot slot);
+  StringRef recordedBytes(const TypeRecord &record, TypeSlot slot);
   StringRef cached(const void *key, unsigned variant, function_ref<std::string()> encode);
   bool isExternal(const Weight &weight) const {
     Weight::Storage storage = weight.definition().storage;
@@ -54,6 +55,9 @@ private:
   /// The module is walked twice. A constant is due if it has not been placed in this walk.
   uint8_t Pass = 0;
   ValueMap<uint8_t> ConstantPass;
+  /// Worked out in the first walk, in the order that the second asks for them.
+  std::vector<StringRef> FunctionTypeBytes;
+  size_t NextFunctionType = 0;
   std::vector<const Weight *> ExternalWeights;
   llvm::DenseMap<const Weight *, int64_t> DataOffsets;
   PageTrail Pages;
@@ -74,12 +78,23 @@ StringRef ModelWriter::cached(const void *key, unsigned variant,
 StringRef ModelWriter::typeBytes(Value *value, const TypeRecord *record, TypeSlot slot) {
   if (!record)
     return {};
+  if (!record->holdsFunction())
+    return recordedBytes(*record, slot);
+  if (Pass == 1) {
+    std::optional<Type> corrected = Functions.correction(value, record);
+    FunctionTypeBytes.push_back(
+        corrected ? StringRef(encodeType(*corrected, slot, Style)).copy(EncodingStorage)
+                  : recordedBytes(*record, slot));
+    return FunctionTypeBytes.back();
+  }
+  return FunctionTypeBytes[NextFunctionType++];
+}
+
+StringRef ModelWriter::recordedBytes(const TypeRecord &record, TypeSlot slot) {
   auto form = static_cast<uint8_t>(slot);
-  if (std::optional<Type> corrected = Functions.correction(value, record))
-    return cached(value, form, [&] { return encodeType(*corrected, slot, Style); });
-  if (Encoded original = record->encoded(); original.form == form && !original.bytes.empty())
+  if (Encoded original = record.encoded(); original.form == form && !original.bytes.empty())
     return original.bytes;
-  return cached(record, form, [&] { return encodeType(record->get(), slot, Style); });
+  return cached(&record, form, [&] { return encodeType(record.get(), slot, Style); });
 }
 
 template <typename Sink> void ModelWriter::attributes(Sink &out, int number, AttributeList list) {

@@ -9,7 +9,7 @@ namespace anf {
 void nameLocally(Value &value, const Value &original) {
   // MindSpore's names are `graph:name` or `graph:name:serial`.
   auto [first, rest] = original.name().split(':');
-  value.setName(rest.empty() ? first : rest.split(':').first);
+  value.nameAfter(rest.empty() ? first : rest.split(':').first);
 }
 
 Graph *createGraphLike(Rewriter &rewriter, Graph &original) {

@@ -87,7 +87,7 @@ public:
   void setOutput(Value *value) { Output.set(value); }
   /// The declared type of the output, which is informative only; null if there is none.
   const TypeRecord *resultTypeRecord() const { return ResultType; }
-  void setResultTypeRecord(const TypeRecord *record) { ResultType = record; }
+  void setResultTypeRecord(const TypeRecord *record);
   Type resultType() const { return ResultType ? ResultType->get() : Type(); }
   void setResultType(const Type &type);
 
@@ -107,7 +107,7 @@ public:
   /// Null if there are none.
   const GraphNotes *notes() const { return Notes; }
   /// The notes must outlive the module (see `Module::save`).
-  void setNotes(const GraphNotes *notes) { Notes = notes; }
+  void setNotes(const GraphNotes *notes);
 
   /// Lets go of every operand and the output, so that dead graphs which use each other can be
   /// erased.

@@ -5,7 +5,6 @@
 
 #include "anf/IR/ValueMap.h"
 
-#include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/Support/Allocator.h"
 
@@ -56,7 +55,7 @@ private:
   const Module &TheModule;
   UniqueNames &Names;
   llvm::DenseSet<StringRef> GraphNames;
-  llvm::DenseMap<const Value *, Type> Derived;
+  ValueMap<std::optional<Type>> Derived;
 };
 
 /// For messages, such as `node 'f:sum' in graph 'f'`.

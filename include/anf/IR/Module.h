@@ -107,7 +107,7 @@ public:
   /// Grows with every edit, so two equal readings mean that nothing changed between them.
   uint64_t revision() const { return Revision; }
   /// For readers: the module now says exactly what its file said.
-  void markAsRead() { RevisionAsRead = Revision; }
+  void markAsRead();
   bool isAsRead() const { return RevisionAsRead == Revision; }
 
 private:

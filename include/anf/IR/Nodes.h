@@ -204,7 +204,7 @@ public:
   /// Null if there are none.
   const NodeNotes *notes() const { return Notes; }
   /// The notes must outlive the module (see `Module::save`).
-  void setNotes(const NodeNotes *notes) { Notes = notes; }
+  void setNotes(const NodeNotes *notes);
 
   /// The neighbours in the graph's order; null at its ends.
   CNode *next() const;

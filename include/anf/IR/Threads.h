@@ -4,7 +4,7 @@
 
 namespace anf {
 
-/// The most threads that reading or writing one model may use, for the whole process. 0, the
+/// The most threads that the work on one model may use, for the whole process. 0, the
 /// default, means as many as there are cores. No more than two are of use.
 void setThreadLimit(unsigned limit);
 unsigned threadLimit();

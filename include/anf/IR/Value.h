@@ -97,14 +97,16 @@ public:
   /// Moves the name of `other` here, and leaves it there only as a hint.
   void takeName(Value &other);
   /// Uses the name of `other` as a hint.
-  void nameAfter(const Value &other);
+  void nameAfter(const Value &other) { nameAfter(other.name()); }
+  /// Likewise for text that outlives the module, such as a part of a name. It is not copied.
+  void nameAfter(StringRef lasting);
 
   /// The recorded type of a CNode or Parameter, which may be Unknown; the evident type of the rest.
   Type type() const;
   void setType(const Type &type);
   /// The recorded type without decoding it; null if there is none.
   const TypeRecord *typeRecord() const { return RecordedType; }
-  void setTypeRecord(const TypeRecord *record) { RecordedType = record; }
+  void setTypeRecord(const TypeRecord *record);
   void copyTypeFrom(const Value &other);
 
   /// The most recent use comes first. To edit while walking, use `llvm::make_early_inc_range`.

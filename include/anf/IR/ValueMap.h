@@ -23,8 +23,8 @@ public:
 
   T &operator[](const Key *key) {
     size_t index = (key->*Index)();
-    if (index >= Slots.size())
-      Slots.resize(index + 1);
+    if (LLVM_UNLIKELY(index >= Slots.size()))
+      growToHold(index);
     return Slots[index].value;
   }
   const T &lookup(const Key *key) const {
@@ -34,6 +34,11 @@ public:
   }
 
 private:
+  LLVM_ATTRIBUTE_NOINLINE void growToHold(size_t index) {
+    constexpr size_t spare = 256;
+    Slots.resize(index + spare);
+  }
+
   std::vector<Slot> Slots;
 };
 
