@@ -13,7 +13,9 @@ Reach::Reach(ArrayRef<Value *> roots, ArrayRef<CNode *> region) {
     if (Found.contains(node))
       for (Value *operand : node->operands())
         add(operand);
-  Fuel += Queue.size();
+  for (CNode *node : region)
+    Fuel += node->numOperands();
+  Fuel += FuelPerQuestion * roots.size();
 }
 
 void Reach::add(Value *value) {
@@ -22,12 +24,28 @@ void Reach::add(Value *value) {
 }
 
 bool Reach::contains(Value *value) {
-  // A wide node is searched whole only if it is a root, or near one.
-  constexpr size_t widest = 4096;
-  for (; !Found.contains(value) && Next < Queue.size() && Next < Fuel; ++Next)
-    for (Value *operand : Queue[Next]->operands().take_front(widest))
+  Fuel += FuelPerQuestion;
+  for (; !Found.contains(value) && Next < Queue.size() && Fuel >= FuelPerQuestion; ++Next) {
+    // A training step has tuples as wide as it has weights, near every one of its updates.
+    if (Queue[Next]->numOperands() > Fuel)
+      continue;
+    Fuel -= Queue[Next]->numOperands();
+    for (Value *operand : Queue[Next]->operands())
       add(operand);
-  return Found.contains(value);
+  }
+  return Found.contains(value) || isOperandOfFound(*value);
+}
+
+/// Sees into the nodes that were too wide to search.
+bool Reach::isOperandOfFound(const Value &value) const {
+  size_t tried = 0;
+  for (const Use &use : value.uses()) {
+    if (use.user() && Found.contains(use.user()))
+      return true;
+    if (++tried == FuelPerQuestion)
+      break;
+  }
+  return false;
 }
 
 SmallVector<Value *, 2> lostEffects(Rewriter &rewriter, ArrayRef<Value *> dropped,

@@ -17,12 +17,15 @@ public:
   bool hasFound(Value *value) const { return Found.contains(value); }
 
 private:
+  static constexpr size_t FuelPerQuestion = 16;
   void add(Value *value);
+  bool isOperandOfFound(const Value &value) const;
 
   llvm::SmallDenseSet<Value *, 16> Found;
   SmallVector<CNode *, 16> Queue;
   size_t Next = 0;
-  size_t Fuel = 128;
+  /// The number of operands that may still be visited.
+  size_t Fuel = 384;
 };
 
 /// The fewest values to depend on so that every effect which `dropped` reach is still reached,
