@@ -3,12 +3,11 @@
 // Nodes with the same operands wait for the same effects, so even those that read memory read the
 // same. What keeps two apart is an effect of their own, or a write to the result of one.
 #include "anf/Analysis/EqualLeaves.h"
+#include "anf/Analysis/TwinTable.h"
 #include "anf/Analysis/WrittenValues.h"
 #include "anf/IR/Layout.h"
 #include "anf/Ops/Operator.h"
 #include "anf/Pass/PassRegistry.h"
-
-#include <bit>
 
 namespace anf {
 namespace {
@@ -16,13 +15,11 @@ namespace {
 class CommonNodes {
 public:
   explicit CommonNodes(Rewriter &rewriter)
-      : TheRewriter(rewriter), Leaves(rewriter.analysis<EqualLeaves>()) {}
+      : TheRewriter(rewriter), Leaves(rewriter.analysis<EqualLeaves>()), Twins(rewriter.module()) {}
 
   void mergeIn(Graph &graph) {
     if (graph.numNodes() < 2)
       return;
-    Table.assign(llvm::PowerOf2Ceil(2 * graph.numNodes()), {});
-    Nodes.assign(1, nullptr);
     for (CNode &node : llvm::make_early_inc_range(graph.nodes()))
       if (CNode **earlier = findOrInsert(node))
         merge(node, *earlier);
@@ -32,35 +29,19 @@ public:
   bool touchedCapture() const { return TouchedCapture; }
 
 private:
-  /// The hash is kept so that probing does not visit the nodes.
-  struct Entry {
-    uint32_t hash = 0;
-    /// Into Nodes; 0 marks a free entry.
-    uint32_t index = 0;
-  };
-
   /// Returns where an equal node is kept, or null if this is the first.
   CNode **findOrInsert(CNode &node) {
-    constexpr uint64_t goldenRatio = 0x9e3779b97f4a7c15;
-    uint64_t mixed = Leaves.numberOfOwnAttributes(node);
+    TwinTable::Key key;
+    key.add(node.graph()->id());
+    key.add(Leaves.numberOfOwnAttributes(node));
     for (Value *operand : node.operands())
-      mixed = (std::rotl(mixed, 26) + Leaves.numberOf(operand)) * goldenRatio;
-    auto hash = static_cast<uint32_t>(mixed >> 32);
-
-    for (size_t probe = hash;; ++probe) {
-      Entry &entry = Table[probe & (Table.size() - 1)];
-      if (entry.index == 0) {
-        entry = {hash, static_cast<uint32_t>(Nodes.size())};
-        Nodes.push_back(&node);
-        return nullptr;
-      }
-      if (entry.hash == hash && areEqual(node, *Nodes[entry.index]))
-        return &Nodes[entry.index];
-    }
+      isa<Constant, Primitive>(operand) ? key.add(Leaves.numberOf(operand))
+                                        : key.addShared(operand);
+    return Twins.findOrInsert(node, key, [&](CNode &earlier) { return areEqual(node, earlier); });
   }
 
   bool areEqual(const CNode &a, const CNode &b) {
-    if (a.numOperands() != b.numOperands() ||
+    if (a.graph() != b.graph() || a.numOperands() != b.numOperands() ||
         Leaves.numberOfOwnAttributes(a) != Leaves.numberOfOwnAttributes(b))
       return false;
     return llvm::all_of(llvm::zip(a.operands(), b.operands()), [&](auto pair) {
@@ -114,8 +95,7 @@ private:
 
   Rewriter &TheRewriter;
   EqualLeaves &Leaves;
-  std::vector<Entry> Table;
-  std::vector<CNode *> Nodes;
+  TwinTable Twins;
   bool TouchedCapture = false;
 };
 
@@ -124,9 +104,11 @@ Error runCSE(PassContext &context) {
   for (Graph &graph : context.module().graphs())
     common.mergeIn(graph);
   // A graph may have been visited before one that it captures from.
-  if (common.touchedCapture())
+  if (common.touchedCapture()) {
+    CommonNodes again(context.rewriter());
     for (Graph *graph : graphsInFileOrder(context.module()))
-      common.mergeIn(*graph);
+      again.mergeIn(*graph);
+  }
   return Error::success();
 }
 

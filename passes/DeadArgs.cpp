@@ -5,22 +5,17 @@
 #include "anf/Pass/PassRegistry.h"
 #include "anf/Rewrite/DeadArguments.h"
 #include "anf/Rewrite/DeadCode.h"
-#include "anf/Rewrite/Rounds.h"
 
 namespace anf {
 
 void registerDeadArgs(PassRegistry &registry) {
-  registry.addFunction("dead-args", "Drop unused parameters and unused elements of results",
-                       [](PassContext &context) -> Error {
-                         Rewriter &rewriter = context.rewriter();
-                         repeatWhileChanging(rewriter, [&] {
-                           // A dead use would look like a need, or like an escape.
-                           removeDeadCode(rewriter);
-                           rewriter.analyses().clear();
-                           return removeDeadArguments(rewriter);
-                         });
-                         return Error::success();
-                       });
+  auto run = [](PassContext &context) -> Error {
+    // A dead use would look like a need, or like an escape.
+    repeatOnLiveCode(context.rewriter(), [&] { return removeDeadArguments(context.rewriter()); });
+    return Error::success();
+  };
+  registry.addFunction("dead-args", "Drop unused parameters and unused elements of results", run,
+                       PassInfo::Settles);
 }
 
 } // namespace anf

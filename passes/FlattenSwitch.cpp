@@ -6,6 +6,7 @@
 //   Switch(c, @t, @f)(x)                      =>  Select(c, t(x), f(x)), if that is safe and cheap
 //   a loop of a few known trips               =>  its trips, one after another
 // Each holds for switch_layer too. A choice that stays keeps the form of its arms.
+#include "anf/Analysis/CallGraph.h"
 #include "anf/Analysis/Constants.h"
 #include "anf/Analysis/Decisions.h"
 #include "anf/Pass/PassRegistry.h"
@@ -84,7 +85,8 @@ bool takeKnownArms(Rewriter &rewriter, Inliner &inliner) {
 bool unrollLoops(Rewriter &rewriter, Inliner &inliner, const UnrollOptions &options) {
   SmallVector<CNode *> exits;
   auto unroll = [&](CNode &call) { return unrollLoop(call, options, exits, inliner, rewriter); };
-  if (!applyOutsideKernels(rewriter, Root(Root::AnyCall), GraphOrder::CalleesFirst, unroll))
+  if (!rewriter.analysis<CallGraph>().hasRecursion() ||
+      !applyOutsideKernels(rewriter, Root(Root::AnyCall), GraphOrder::CalleesFirst, unroll))
     return false;
   // What follows a loop has one use once the loop's own graphs are gone.
   removeDeadCode(rewriter);
@@ -109,6 +111,8 @@ struct FlattenSwitch final : Pass {
   Option<uint64_t> maxTrips{*this, "max-trips", 16,
                             "The most trips of a loop to unroll; 0 unrolls none"};
   Option<uint64_t> maxNodes{*this, "max-nodes", 512, "The most nodes in all the trips of one loop"};
+  Option<bool> selectOnce{*this, "select-once", false,
+                          "Leave what new Selects uncover to the next round of a fixpoint"};
   Option<uint64_t> budget{*this, "budget", 0,
                           "The most nodes to copy; 0 means 10,000 plus twice the model's size"};
 
@@ -123,13 +127,16 @@ struct FlattenSwitch final : Pass {
                     : selectAmongArms(call, {*selectCost, *trustIndices}, rewriter);
     };
     // Select comes last, since it hides a condition that the others might yet decide.
+    bool hasSelected = false;
     repeatOnLiveCode(rewriter, [&] {
-      if (!hasChoices(context.module()))
+      if (!hasChoices(context.module()) || (hasSelected && *selectOnce))
         return false;
-      return takeKnownArms(rewriter, inliner) ||
-             (*maxTrips > 0 && unrollLoops(rewriter, inliner, {*maxTrips, *maxNodes})) ||
-             (*selectCost > 0 && applyOutsideKernels(rewriter, Root(Root::IndirectCall),
-                                                     GraphOrder::CalleesFirst, select));
+      if (takeKnownArms(rewriter, inliner) ||
+          (*maxTrips > 0 && unrollLoops(rewriter, inliner, {*maxTrips, *maxNodes})))
+        return true;
+      hasSelected = *selectCost > 0 && applyOutsideKernels(rewriter, Root(Root::IndirectCall),
+                                                           GraphOrder::CalleesFirst, select);
+      return hasSelected;
     });
     return Error::success();
   }

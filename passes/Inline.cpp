@@ -72,6 +72,15 @@ private:
   uint64_t Threshold;
 };
 
+/// The uses of graphs are far fewer than the nodes.
+bool mayHaveDirectCalls(const Module &module) {
+  auto mayCall = [](Use &use) {
+    return use.isCallee() || (use.user() && DependView::match(use.user()));
+  };
+  return llvm::any_of(module.graphs(),
+                      [&](Graph &graph) { return llvm::any_of(graph.uses(), mayCall); });
+}
+
 struct Inline final : Pass {
   Option<uint64_t> threshold{*this, "threshold", 16,
                              "The most nodes, beyond one for each argument, in a graph to copy"};
@@ -82,8 +91,9 @@ struct Inline final : Pass {
     CallInliner inliner(context.rewriter(), *threshold, *budget);
     // Inlining can leave a graph with one use, and can turn a call of a parameter into a direct
     // one.
-    repeatOnLiveCode(context.rewriter(),
-                     [&] { return inliner.moveBodies() || inliner.copyBodies(); });
+    repeatOnLiveCode(context.rewriter(), [&] {
+      return mayHaveDirectCalls(context.module()) && (inliner.moveBodies() || inliner.copyBodies());
+    });
     return Error::success();
   }
 };

@@ -8,7 +8,6 @@
 #include "anf/Analysis/InferredValues.h"
 #include "anf/Pass/PassRegistry.h"
 #include "anf/Rewrite/DeadCode.h"
-#include "anf/Rewrite/Rounds.h"
 
 namespace anf {
 namespace {
@@ -107,12 +106,8 @@ private:
 
 Error runMergeGraphs(PassContext &context) {
   Rewriter &rewriter = context.rewriter();
-  repeatWhileChanging(rewriter, [&] {
-    // This also removes the copies that the last round left unused.
-    removeDeadCode(rewriter);
-    rewriter.analyses().clear();
-    return rewriter.module().numGraphs() > 2 && GraphMerger(rewriter).run();
-  });
+  repeatOnLiveCode(
+      rewriter, [&] { return rewriter.module().numGraphs() > 2 && GraphMerger(rewriter).run(); });
   return Error::success();
 }
 
@@ -120,7 +115,7 @@ Error runMergeGraphs(PassContext &context) {
 
 void registerMergeGraphs(PassRegistry &registry) {
   registry.addFunction("merge-graphs", "Merge graphs that have equal bodies and equal types",
-                       runMergeGraphs);
+                       runMergeGraphs, PassInfo::Settles);
 }
 
 } // namespace anf

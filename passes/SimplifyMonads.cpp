@@ -85,7 +85,7 @@ Error runSimplifyMonads(PassContext &context) {
 void registerSimplifyMonads(PassRegistry &registry) {
   registry.addFunction("simplify-monads",
                        "Remove the Depends, UpdateStates and Loads that order nothing",
-                       runSimplifyMonads);
+                       runSimplifyMonads, PassInfo::Settles);
 }
 
 } // namespace anf

@@ -29,17 +29,21 @@ struct Specialize final : Pass {
     Rewriter &rewriter = context.rewriter();
     Inliner inliner(rewriter, *budget);
     repeatOnLiveCode(rewriter, [&] {
-      return context.module().numGraphs() > 1 &&
-             (propagateConstantArguments(rewriter) || makeVersions(rewriter, inliner));
+      if (context.module().numGraphs() == 1)
+        return false;
+      if (!passesConstants(context.module()))
+        return makeVersions(rewriter, inliner, nullptr);
+      return propagateConstantArguments(rewriter) ||
+             makeVersions(rewriter, inliner, &rewriter.analysis<ConstantBenefits>());
     });
     return Error::success();
   }
 
-  bool makeVersions(Rewriter &rewriter, Inliner &inliner) const {
+  /// Without `worth`, only for functions.
+  bool makeVersions(Rewriter &rewriter, Inliner &inliner, const ConstantBenefits *worth) const {
     Specializer specializer(rewriter, inliner);
-    auto &worth = rewriter.analysis<ConstantBenefits>();
     auto isKnown = [&](Constant &constant, Parameter *receiver) {
-      if (!receiver || !worth.gainsFrom(*receiver, constant))
+      if (!receiver || !worth || !worth->gainsFrom(*receiver, constant))
         return false;
       Graph &callee = *receiver->graph();
       const char *reason = nullptr;

@@ -65,7 +65,7 @@ CallGraph::CallGraph(const Module &module) : Cycles(module) {
           members.push_back(caller);
         }
         if (Cycles[caller].component == component)
-          Cycles[members[i]].recursive = true;
+          Cycles[members[i]].recursive = HasRecursion = true;
       }
     }
   }

@@ -124,7 +124,7 @@ FunctionFlow::FunctionFlow(const Module &module) : Positions(module) {
   Joined.compress();
 }
 
-CallSites::CallSites(const Module &module) : Numbers(module) {
+CallSites::CallSites(const Module &module) : Numbers(module), FirstArguments(module) {
   FunctionFlow flow(module);
   // By class of positions: one more than the index of its group or of its slot.
   std::vector<uint32_t> numbers(flow.Joined.getNumClasses());
@@ -132,6 +132,7 @@ CallSites::CallSites(const Module &module) : Numbers(module) {
     return numbers[flow.Joined[flow.resultOf(position)]];
   };
 
+  Groups.reserve(module.numGraphs());
   for (Graph &graph : module.graphs()) {
     unsigned start = flow.positionOf(&graph);
     if (groupNumber(start) == 0) {
@@ -141,6 +142,7 @@ CallSites::CallSites(const Module &module) : Numbers(module) {
     Numbers[&graph] = groupNumber(start);
     CallGroup &group = Groups[groupNumber(start) - 1];
     group.graphs.push_back(&graph);
+    group.slots.reserve(graph.numParameters());
     for (Parameter *parameter : graph.parameters()) {
       uint32_t &slot = numbers[flow.Joined[start + parameter->index()]];
       if (slot == 0) {
@@ -156,11 +158,23 @@ CallSites::CallSites(const Module &module) : Numbers(module) {
     Numbers[node] = groupNumber(position);
     CallGroup &group = Groups[groupNumber(position) - 1];
     (PartialView::match(node) ? group.partials : group.calls).push_back(node);
-    for (Use &argument : passedArguments(*node))
-      group.slots[numbers[flow.Joined[position++]] - 1].arguments.push_back(&argument);
+    FirstArguments[node] = ArgumentSlots.size();
+    for (Use &argument : passedArguments(*node)) {
+      ArgumentSlots.push_back(numbers[flow.Joined[position++]] - 1);
+      group.slots[ArgumentSlots.back()].arguments.push_back(&argument);
+    }
   }
   for (auto [position, reason] : llvm::reverse(flow.Escapes))
     Groups[groupNumber(position) - 1].escape = reason;
+}
+
+const ParameterSlot *CallSites::slotOf(const Use &use) const {
+  const CallGroup *group = use.user() ? groupOf(use.user()) : nullptr;
+  if (!group)
+    return nullptr;
+  ptrdiff_t index = &use - passedArguments(*use.user()).begin();
+  return index < 0 ? nullptr
+                   : &group->slots[ArgumentSlots[FirstArguments.lookup(use.user()) + index]];
 }
 
 } // namespace anf

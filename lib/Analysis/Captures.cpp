@@ -37,7 +37,7 @@ SmallVector<Graph *> nestedGraphs(const Graph &graph) {
 
 Captures::Captures(const Module &module) : Closed(module) {
   for (Graph &graph : module.graphs())
-    if (!Any)
+    if (!Any && module.numGraphs() > 1)
       graph.forEachUse([&](Use &use) { Any |= use.isCapture(); });
   if (!Any)
     return;

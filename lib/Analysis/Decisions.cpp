@@ -91,8 +91,8 @@ Decisions::Decisions(Module &module, AnalysisCache &analyses) {
   EqualValues equal(analyses);
   auto &written = analyses.get<WrittenValues>();
   auto &calls = analyses.get<CallGraph>();
-  Dominators dominators(module);
-  for (Graph *graph : dominators.preorder()) {
+  std::vector<std::pair<CNode *, Test>> tests;
+  for (Graph *graph : calls.topDown()) {
     for (CNode &node : graph->nodes()) {
       auto choice = ChoiceView::match(&node);
       if (!choice || choice->arms().empty())
@@ -104,11 +104,23 @@ Decisions::Decisions(Module &module, AnalysisCache &analyses) {
       bool isNegated = false;
       Value *subject = findSubject(choice->selector(), equal, written, isNegated);
       if (choice->isSwitch() || !isNegated)
-        Tests[&node] = {{subject, choice->isSwitch() ? 0 : choice->arms().size()}, isNegated};
+        tests.push_back(
+            {&node, {{subject, choice->isSwitch() ? 0 : choice->arms().size()}, isNegated}});
     }
   }
+  // Tests matter only to each other, and most ask a question of their own.
+  ValueMap<uint8_t> timesAsked(module);
+  for (const auto &[node, test] : tests)
+    timesAsked[test.question.first] += timesAsked[test.question.first] < 2;
+  for (const auto &[node, test] : tests)
+    if (timesAsked[test.question.first] > 1)
+      Tests[node] = test;
+  if (!Tests.empty())
+    decideByEnclosingBranches(Dominators(module));
+}
 
-  // An answer holds in the arm's graph, and in all that it dominates.
+/// An answer holds in the arm's graph, and in all that it dominates.
+void Decisions::decideByEnclosingBranches(const Dominators &dominators) {
   llvm::DenseMap<Question, size_t> known;
   std::vector<std::pair<Question, unsigned>> learntAtDepth;
   for (Graph *graph : dominators.preorder()) {

@@ -16,12 +16,15 @@ Effects EffectAnalysis::ofPrimitive(const Primitive &primitive) {
 
 Effects EffectAnalysis::ofOperator(const CNode &node) {
   Effects effects = operatorEffects(node, ofPrimitive(*node.primitive()));
+  if (node.builtin() != Builtin::None)
+    return effects;
+  if (!Written)
+    Written = &Analyses.get<WrittenValues>();
   // Old exports have no Loads, and neither does a tensor that is written in place.
-  const auto &written = Analyses.get<WrittenValues>();
   auto isMutable = [&](Value *arg) {
-    return isa<Weight>(arg) || (written.mayBeWritten(arg) && !LoadView::match(arg));
+    return isa<Weight>(arg) || (Written->mayBeWritten(arg) && !LoadView::match(arg));
   };
-  if (node.builtin() == Builtin::None && llvm::any_of(node.args(), isMutable))
+  if ((Written->any() || !TheModule.weights().empty()) && llvm::any_of(node.args(), isMutable))
     effects |= Effects::Reads;
   return effects;
 }
@@ -67,7 +70,9 @@ Effects EffectAnalysis::ofNode(const CNode &node) {
 bool EffectAnalysis::drawsItself(const CNode &node) {
   Value *callee = calledValue(node);
   if (!callee)
-    return ofOperator(node).has(Effects::Random);
+    return (ofPrimitive(*node.primitive()).has(Effects::Random) ||
+            (node.notes() && !node.notes()->attributes.empty())) &&
+           ofOperator(node).has(Effects::Random);
   // A primitive may be called as a function value too.
   auto isRandom = [&](Value *value) {
     return isa<Primitive>(value) && ofPrimitive(*cast<Primitive>(value)).has(Effects::Random);

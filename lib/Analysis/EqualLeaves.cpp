@@ -23,11 +23,11 @@ uint32_t EqualLeaves::classify(const Value *leaf) {
 uint32_t EqualLeaves::numberOf(const TypeRecord *type) {
   if (!type)
     return 0;
+  if (type->holdsFunction())
+    return 1;
   uint32_t &known = OfRecords[type];
   if (known == 0)
-    known =
-        Types.try_emplace(type->holdsFunction() ? Type::function() : type->get(), Types.size() + 1)
-            .first->second;
+    known = Types.try_emplace(type->get(), Types.size() + 2).first->second;
   return known;
 }
 

@@ -8,15 +8,17 @@ namespace anf {
 EqualValues::EqualValues(AnalysisCache &analyses)
     : Sites(analyses.get<CallSites>()), TheCaptures(analyses.get<Captures>()),
       Written(analyses.get<WrittenValues>()), TheEffects(analyses.get<EffectAnalysis>()),
-      Leaves(analyses.module()), Leaders(analyses.module()) {
-  llvm::DenseMap<const ParameterSlot *, Value *> ofSlots;
+      HasLoops(analyses.get<CallGraph>().hasRecursion()), Leaves(analyses.module()),
+      Leaders(analyses.module()), Twins(analyses.module()) {
+  // By the first parameter of the slot.
+  ValueMap<std::optional<Value *>> ofSlots(analyses.module());
   for (Graph *graph : analyses.get<CallGraph>().topDown()) {
     for (Parameter *parameter : graph->parameters()) {
       const ParameterSlot &slot = Sites.slotOf(parameter);
-      auto [passed, isNew] = ofSlots.try_emplace(&slot, nullptr);
-      if (isNew && !Sites.groupOf(graph)->escapes())
-        passed->second = findLeader(slot);
-      Leaders[parameter] = passed->second && isStable(parameter) ? passed->second : parameter;
+      std::optional<Value *> &passed = ofSlots[slot.parameters.front()];
+      if (!passed)
+        passed = Sites.groupOf(graph)->escapes() ? nullptr : findLeader(slot);
+      Leaders[parameter] = *passed && isStable(parameter) ? *passed : parameter;
     }
     for (CNode &node : graph->nodes()) {
       Value *leader = findLeader(node);
@@ -43,17 +45,21 @@ Value *EqualValues::findLeader(CNode &node) {
   if ((TheEffects.ofNode(node) | Effects::Reads) != Effects::Reads ||
       (calledValue(node) && Written.any()) || (node.notes() && !node.notes()->attributes.empty()))
     return &node;
-  SmallVector<Value *> key;
+  if (!isStable(&node))
+    return &node;
+  TwinTable::Key key;
   for (Value *operand : node.operands()) {
-    key.push_back(isStable(operand) ? leaderOf(operand) : nullptr);
-    if (!key.back())
+    Value *leader = isStable(operand) ? leaderOf(operand) : nullptr;
+    if (!leader)
       return &node;
+    key.addShared(leader);
   }
-  if (Value *leader = Nodes.lookup(key))
-    return isStable(&node) ? leader : &node;
-  if (isStable(&node))
-    Nodes[ArrayRef<Value *>(key).copy(Keys)] = &node;
-  return &node;
+  CNode **twin = Twins.findOrInsert(node, key, [&](CNode &earlier) {
+    return std::equal(node.operands().begin(), node.operands().end(), earlier.operands().begin(),
+                      earlier.operands().end(),
+                      [&](Value *a, Value *b) { return leaderOf(a) == leaderOf(b); });
+  });
+  return twin ? *twin : &node;
 }
 
 /// Whether a loop passes the slot's own value back to it.
@@ -74,7 +80,7 @@ bool EqualValues::isCarriedAround(Value *argument, const ParameterSlot &slot) co
 Value *EqualValues::findLeader(const ParameterSlot &slot) {
   Value *common = nullptr;
   for (Use *use : slot.arguments) {
-    if (isCarriedAround(use->get(), slot))
+    if (HasLoops && isCarriedAround(use->get(), slot))
       continue;
     Value *leader = isStable(use->get()) ? leaderOf(use->get()) : nullptr;
     // The body comes after the dependencies anyway.

@@ -6,10 +6,10 @@
 #include "anf/Analysis/Captures.h"
 #include "anf/Analysis/EffectAnalysis.h"
 #include "anf/Analysis/EqualLeaves.h"
+#include "anf/Analysis/TwinTable.h"
 #include "anf/Analysis/WrittenValues.h"
 
 #include "llvm/ADT/DenseMap.h"
-#include "llvm/Support/Allocator.h"
 
 namespace anf {
 
@@ -32,12 +32,11 @@ private:
   const Captures &TheCaptures;
   const WrittenValues &Written;
   EffectAnalysis &TheEffects;
+  bool HasLoops;
 
   EqualLeaves Leaves;
   ValueMap<Value *> Leaders;
-  /// By the leaders of the operands.
-  llvm::DenseMap<ArrayRef<Value *>, Value *> Nodes;
-  llvm::BumpPtrAllocator Keys;
+  TwinTable Twins;
   llvm::DenseMap<uint32_t, Value *> LeafLeaders;
 };
 

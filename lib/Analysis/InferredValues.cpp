@@ -3,7 +3,6 @@
 #include "anf/Analysis/CallSites.h"
 #include "anf/Analysis/Callees.h"
 
-#include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/DenseSet.h"
 
 namespace anf {
@@ -45,11 +44,6 @@ InferredValues::InferredValues(Module &module, AnalysisCache &analyses) : Known(
         learn(&node);
   }
 
-  llvm::DenseMap<const Use *, const ParameterSlot *> slots;
-  for (const CallGroup &group : sites.groups())
-    for (const ParameterSlot &slot : group.slots)
-      for (Use *argument : slot.arguments)
-        slots[argument] = &slot;
   // The slots and the groups whose values are learnt already.
   llvm::DenseSet<const void *> done;
   ValueMap<uint32_t> numKnownArgs(module);
@@ -62,7 +56,7 @@ InferredValues::InferredValues(Module &module, AnalysisCache &analyses) : Known(
         if (const CallGroup *group = sites.groupOf(&use.graph()); done.insert(group).second)
           llvm::for_each(group->calls, learn);
       } else if (calledValue(*user) || PartialView::match(user)) {
-        if (const ParameterSlot *slot = slots.lookup(&use); slot && done.insert(slot).second)
+        if (const ParameterSlot *slot = sites.slotOf(use); slot && done.insert(slot).second)
           llvm::for_each(slot->parameters, learn);
       } else if (user->builtin() == Builtin::None ? ++numKnownArgs[user] == user->numArgs()
                                                   : yieldsOperand(use)) {

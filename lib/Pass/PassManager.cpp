@@ -83,10 +83,9 @@ Error PassManager::State::runPass(PipelineStep &step, AnalysisCache &analyses) {
   }();
   step.growth += static_cast<int64_t>(module.numNodes()) - numNodes;
   run.changed = module.revision() != revision;
-  if (run.changed)
-    analyses.clear();
-  else
-    step.idleRevision = revision;
+  analyses.clearIfStale();
+  if (!run.changed || (step.info->has(PassInfo::Settles) && run.limits.empty()))
+    step.idleRevision = module.revision();
 
   for (auto &instrumentation : llvm::reverse(instrumentations))
     if (!error)

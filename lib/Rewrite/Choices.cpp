@@ -176,7 +176,23 @@ Outcome ArmUnifier::run() {
   return Outcome::changed("choices rewritten");
 }
 
+/// Whether a call has the form already, and passes nothing but data. Most do, and this is
+/// far cheaper than finding that a recipe changes nothing.
+static bool isPlainBranch(CNode &call, ArmForm form) {
+  auto isPlainArm = [&](Value *arm) {
+    auto partial = form == ArmForm::Partials ? PartialView::match(arm) : std::nullopt;
+    return partial ? isa<Graph>(partial->target()) &&
+                         llvm::none_of(partial->boundArgs(), mayHoldFunction)
+                   : isa<Graph>(arm);
+  };
+  auto choice = SwitchView::match(call.callee());
+  return choice && llvm::all_of(choice->arms(), isPlainArm) &&
+         llvm::none_of(call.args(), mayHoldFunction);
+}
+
 Outcome unifyArms(CNode &call, ArmForm form, Inliner &inliner, Rewriter &rewriter) {
+  if (isPlainBranch(call, form))
+    return Outcome::noMatch();
   return ArmUnifier(call, call, form, inliner, rewriter).run();
 }
 

@@ -1,6 +1,7 @@
 #include "anf/Rewrite/ConstantArguments.h"
 
 #include "anf/Analysis/CallGraph.h"
+#include "anf/Analysis/Callees.h"
 #include "anf/Analysis/Constants.h"
 #include "anf/Analysis/PassedSources.h"
 #include "anf/Analysis/WrittenValues.h"
@@ -8,16 +9,13 @@
 
 namespace anf {
 
-/// For each parameter, the slots that it is passed on to.
-static llvm::DenseMap<Value *, SmallVector<const ParameterSlot *, 1>>
-findForwarding(const CallSites &sites) {
-  llvm::DenseMap<Value *, SmallVector<const ParameterSlot *, 1>> forwarding;
-  for (const CallGroup &group : sites.groups())
-    for (const ParameterSlot &slot : group.slots)
-      for (Use *argument : slot.arguments)
-        if (isa<Parameter>(argument->get()))
-          forwarding[argument->get()].push_back(&slot);
-  return forwarding;
+bool passesConstants(const Module &module) {
+  auto isPassed = [](Use &use) {
+    return use.user() && (calledValue(*use.user()) || PartialView::match(use.user()));
+  };
+  return llvm::any_of(module.constants(), [&](Constant *constant) {
+    return llvm::any_of(constant->uses(), isPassed) && !isMonad(constant);
+  });
 }
 
 bool propagateConstantArguments(Rewriter &rewriter) {
@@ -93,11 +91,11 @@ static llvm::DenseSet<const ParameterSlot *> findVarying(const CallSites &sites,
         if ((slot.parameters.size() > 1 || !isa<Parameter>(argument->get())) &&
             isInLoop(slot, argument->graph()))
           mark(&slot);
-  auto forwarding = findForwarding(sites);
   while (!pending.empty())
     for (Parameter *parameter : pending.pop_back_val()->parameters)
-      for (const ParameterSlot *next : forwarding[parameter])
-        if (isInLoop(*next, *parameter->graph()))
+      for (Use &use : parameter->uses())
+        if (const ParameterSlot *next = sites.slotOf(use);
+            next && isInLoop(*next, *parameter->graph()))
           mark(next);
   return varying;
 }

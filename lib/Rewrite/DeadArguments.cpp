@@ -1,6 +1,7 @@
 #include "anf/Rewrite/DeadArguments.h"
 
 #include "TupleResults.h"
+#include "anf/Analysis/CallGraph.h"
 #include "anf/Rewrite/Dependencies.h"
 #include "anf/Rewrite/Signature.h"
 
@@ -32,13 +33,18 @@ private:
   void visitBuilder(CNode &builder, unsigned result);
   void drain();
   bool isLive(const ParameterSlot &slot) const { return LiveSlots.lookup(slot.parameters.front()); }
+  /// Null unless the operand is an argument of a group that may change.
+  const ParameterSlot *slotOf(const Use &use) const {
+    const CallGroup *group = Sites.groupOf(use.user());
+    return MayChange[group - Sites.groups().data()] ? Sites.slotOf(use) : nullptr;
+  }
   bool holdsOrder(Use &use, ArrayRef<Value *> kept);
 
   Rewriter &TheRewriter;
   const CallSites &Sites;
   TupleResults Results;
-  /// The arguments of the groups that may change, with their slots.
-  llvm::DenseMap<const Use *, const ParameterSlot *> SlotOf;
+  /// By group.
+  llvm::BitVector MayChange;
   ValueMap<bool> Live;
   /// By the slot's first parameter.
   ValueMap<bool> LiveSlots;
@@ -62,10 +68,7 @@ ArgumentLiveness::ArgumentLiveness(Rewriter &rewriter)
     Picked.emplace_back(result.length);
   UsedWhole.resize(Picked.size());
   for (const CallGroup &group : Sites.groups())
-    if (!whyKeepSignature(group))
-      for (const ParameterSlot &slot : group.slots)
-        for (Use *argument : slot.arguments)
-          SlotOf[argument] = &slot;
+    MayChange.push_back(!whyKeepSignature(group));
   for (Graph &graph : rewriter.module().graphs())
     markUse(graph.outputUse());
   drain();
@@ -119,7 +122,7 @@ bool ArgumentLiveness::holdsOrder(Use &use, ArrayRef<Value *> kept) {
 
 void ArgumentLiveness::visitSite(CNode &site) {
   for (Use &use : site.operandUses())
-    if (const ParameterSlot *slot = SlotOf.lookup(&use); !slot || isLive(*slot))
+    if (const ParameterSlot *slot = slotOf(use); !slot || isLive(*slot))
       markUse(use);
   Unchecked.push_back(&site);
 }
@@ -132,7 +135,7 @@ void ArgumentLiveness::keepOrderingArguments(CNode &site) {
     if (tokens.size() < mostTokens && isMonad(argument))
       tokens.push_back(argument);
   for (Use &use : passedArguments(site)) {
-    const ParameterSlot *slot = SlotOf.lookup(&use);
+    const ParameterSlot *slot = slotOf(use);
     if (slot && !isLive(*slot) &&
         (isMonad(use.get()) ? needsOrder(TheRewriter, use.get()) : holdsOrder(use, tokens)))
       markSlot(*slot);
@@ -224,8 +227,21 @@ void ArgumentLiveness::release(ArrayRef<SignatureChange> changes) {
           cut(builder->operandUses()[position + 1]);
 }
 
+/// Without recursion, whatever is passed on in vain ends at a parameter that has no use, or in a
+/// tuple. Looking for those reads no graph's body.
+static bool mayHaveDeadArguments(Rewriter &rewriter) {
+  auto mayWaste = [](Graph &graph) {
+    const TypeRecord *result = graph.output()->typeRecord();
+    return !result || !result->get().isTensor() ||
+           !llvm::all_of(graph.parameters(), std::mem_fn(&Value::hasUses));
+  };
+  return llvm::any_of(llvm::drop_begin(rewriter.module().graphs()), mayWaste) ||
+         rewriter.analysis<CallGraph>().hasRecursion();
+}
+
 bool removeDeadArguments(Rewriter &rewriter) {
-  if (rewriter.module().numGraphs() == 1 || !rewriter.mayRewrite())
+  if (rewriter.module().numGraphs() == 1 || !rewriter.mayRewrite() ||
+      !mayHaveDeadArguments(rewriter))
     return false;
   ArgumentLiveness liveness(rewriter);
   std::vector<SignatureChange> changes = liveness.findChanges();

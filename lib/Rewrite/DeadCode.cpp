@@ -93,10 +93,8 @@ void removeDeadCode(Rewriter &rewriter) {
 
 void repeatOnLiveCode(Rewriter &rewriter, function_ref<bool()> sweep) {
   repeatWhileChanging(rewriter, [&] {
-    uint64_t revision = rewriter.module().revision();
     removeDeadCode(rewriter);
-    if (rewriter.module().revision() != revision)
-      rewriter.analyses().clear();
+    rewriter.analyses().clearIfStale();
     return sweep();
   });
 }

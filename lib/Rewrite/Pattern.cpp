@@ -116,6 +116,20 @@ bool PatternDriver::drain() {
   return true;
 }
 
+/// Where graphs are small and many, most of a walk is spent waiting for the next one.
+static void prefetchGraphs(ArrayRef<Graph *> graphs, size_t current) {
+  constexpr size_t ahead = 4;
+  constexpr size_t line = 64;
+  constexpr size_t lines = 8;
+  if (current + 2 * ahead >= graphs.size())
+    return;
+  for (size_t offset = 0; offset < sizeof(Graph); offset += line)
+    __builtin_prefetch(reinterpret_cast<const char *>(graphs[current + 2 * ahead]) + offset);
+  if (const CNode *first = graphs[current + ahead]->firstNode())
+    for (size_t offset = 0; offset < lines * line; offset += line)
+      __builtin_prefetch(reinterpret_cast<const char *>(first) + offset);
+}
+
 bool PatternDriver::run(GraphOrder order) {
   if (!isAnyNodeWanted())
     return false;
@@ -123,9 +137,9 @@ bool PatternDriver::run(GraphOrder order) {
   std::vector<Graph *> graphs = TheRewriter.analysis<CallGraph>().topDown();
   if (order == GraphOrder::CalleesFirst)
     std::reverse(graphs.begin(), graphs.end());
-  for (Graph *graph : graphs) {
-    // Forwards, since the next graph mostly follows in memory.
-    for (CNode &node : graph->nodes())
+  for (size_t index = 0; index < graphs.size(); ++index) {
+    prefetchGraphs(graphs, index);
+    for (CNode &node : graphs[index]->nodes())
       push(node);
     std::reverse(Worklist.begin(), Worklist.end());
     if (!drain())

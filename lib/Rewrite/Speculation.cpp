@@ -40,8 +40,6 @@ static uint64_t workOf(const CNode &node, const OpInfo &info) {
 const char *Speculation::addNode(CNode &node) {
   if (llvm::any_of(node.args(), [&](Value *arg) { return Written.mayBeWritten(arg); }))
     return "an arm reads a value that may be written in place";
-  if (!node.primitive())
-    return "an arm holds a call";
   if (auto item = GetItemView::match(&node)) {
     Type type = item->sequence()->type();
     if (type.hasDynamicLength() || !item->position(type.elements().size()))
@@ -96,6 +94,8 @@ const char *Speculation::addArm(Graph &graph, ArrayRef<Value *> args) {
     return "an arm's flags ask that calls be kept";
   if (graph.numNodes() > CostLeft)
     return ArmsTooCostly;
+  if (!llvm::all_of(graph.nodes(), std::mem_fn(&CNode::primitive)))
+    return "an arm holds a call";
   for (CNode &node : graph.nodes())
     if (const char *reason = addNode(node))
       return reason;

@@ -1,4 +1,5 @@
 // The IR's editing operations, and the verifier rules that no file can break.
+#include "anf/Analysis/AnalysisCache.h"
 #include "anf/IR/Builder.h"
 #include "anf/IR/Dominators.h"
 #include "anf/IR/Escape.h"
@@ -28,6 +29,25 @@ struct IR : testing::Test {
   std::string problems() { return llvm::toString(verify(module, VerifyLevel::Thorough)); }
   bool reports(StringRef text) { return StringRef(problems()).contains(text); }
 };
+
+TEST_F(IR, AnAnalysisLastsUntilAnyEdit) {
+  AnalysisCache analyses(module);
+  auto outlasts = [&](function_ref<void()> edit) {
+    analyses.get<Dominators>();
+    edit();
+    analyses.clearIfStale();
+    return analyses.getIfCached<Dominators>() != nullptr;
+  };
+  EXPECT_TRUE(outlasts([&] { sum->copyTypeFrom(*negated); }));
+  EXPECT_TRUE(outlasts([&] { main.sortNodes(); }));
+  EXPECT_FALSE(outlasts([&] { sum->setTypeRecord(nullptr); }));
+  EXPECT_FALSE(outlasts([&] { sum->setScope("Default"); }));
+  EXPECT_FALSE(outlasts([&] { sum->setNotes(module.save(NodeNotes())); }));
+  EXPECT_FALSE(outlasts([&] { main.setNotes(module.save(GraphNotes())); }));
+  EXPECT_FALSE(outlasts([&] { main.setResultTypeRecord(x->typeRecord()); }));
+  sum->moveTo(main, nullptr);
+  EXPECT_FALSE(outlasts([&] { main.sortNodes(); }));
+}
 
 TEST_F(IR, ReplacesUsesAndErases) {
   negated->replaceAllUsesWith(sum);

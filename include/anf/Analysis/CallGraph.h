@@ -17,6 +17,7 @@ public:
   bool isReachable(const Graph *graph) const { return Cycles.lookup(graph).component != 0; }
   /// Whether the graph can reach itself. Loops are recursion too.
   bool isRecursive(const Graph *graph) const { return Cycles.lookup(graph).recursive; }
+  bool hasRecursion() const { return HasRecursion; }
   /// Whether each of the two can reach the other.
   bool inSameCycle(const Graph *a, const Graph *b) const {
     return isRecursive(a) && Cycles.lookup(a).component == Cycles.lookup(b).component;
@@ -35,6 +36,7 @@ private:
   };
   GraphMap<Cycle> Cycles;
   std::vector<Graph *> Order;
+  bool HasRecursion = false;
 };
 
 } // namespace anf

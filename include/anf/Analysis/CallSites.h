@@ -20,11 +20,11 @@ struct ParameterSlot {
 /// the same. A graph that is no arm has a group to itself.
 struct CallGroup {
   /// In the module's order.
-  SmallVector<Graph *, 1> graphs;
+  SmallVector<Graph *, 2> graphs;
   /// The calls and lowered `call`s that run one of the graphs.
-  SmallVector<CNode *, 1> calls;
+  SmallVector<CNode *, 2> calls;
   /// The Partials on the way to those calls.
-  SmallVector<CNode *, 1> partials;
+  SmallVector<CNode *, 2> partials;
   std::vector<ParameterSlot> slots;
   /// Why the lists above may be incomplete, as a phrase; null if they are complete.
   const char *escape = nullptr;
@@ -51,11 +51,16 @@ public:
   const ParameterSlot &slotOf(const Parameter *parameter) const {
     return groupOf(parameter->graph())->slots[Numbers.lookup(parameter)];
   }
+  /// The slot that an operand is passed to; null if it is no argument, or its callee is unknown.
+  const ParameterSlot *slotOf(const Use &use) const;
 
 private:
   std::vector<CallGroup> Groups;
   /// For a parameter, the index of its slot. For the rest, one more than that of the group.
   ValueMap<uint32_t> Numbers;
+  /// The indices of the slots of all arguments, and where those of each call or Partial start.
+  std::vector<uint32_t> ArgumentSlots;
+  ValueMap<uint32_t> FirstArguments;
 };
 
 /// The operands of a call, a lowered `call` or a Partial that go to parameters.

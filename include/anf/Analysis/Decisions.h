@@ -10,6 +10,8 @@
 
 namespace anf {
 
+class Dominators;
+
 /// Compares conditions by what they compute, across the parameters of the arms, so a test that an
 /// arm repeats on its own arguments is found. Remove dead code first.
 ///
@@ -39,6 +41,7 @@ private:
     size_t flip(size_t arm) const { return isNegated ? 1 - arm : arm; }
   };
 
+  void decideByEnclosingBranches(const Dominators &dominators);
   void findAnswersOnEntry(Graph &graph,
                           SmallVectorImpl<std::pair<Question, size_t>> &answers) const;
 

@@ -8,6 +8,8 @@
 
 namespace anf {
 
+class WrittenValues;
+
 /// Answers are worked out on demand, in linear time over all questions, and err towards more
 /// effects. They stay safe under rewrites that keep the program's meaning, and cover values made
 /// since. Whoever gives a node operands that reach more than before must `forget` it.
@@ -41,6 +43,7 @@ private:
 
   Module &TheModule;
   AnalysisCache &Analyses;
+  const WrittenValues *Written = nullptr;
   /// For a node, what it reaches. For a primitive, its own effects.
   ValueMap<Entry> Known;
   GraphMap<Entry> OfGraphs;

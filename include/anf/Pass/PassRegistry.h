@@ -23,6 +23,8 @@ struct PassInfo {
     /// It may give the model's inputs other types. If those are only more exact, it is checked
     /// against the original on such inputs.
     RetypesInputs = 16,
+    /// Unless it reports a limit, a second run would change nothing, so a fixpoint may skip that.
+    Settles = 32,
   };
 
   std::string name;
