@@ -8,8 +8,6 @@
 #include "anf/MindIR/Writer.h"
 #include "anf/Pass/PassManager.h"
 #include "anf/Passes/Passes.h"
-#include "anf/Rewrite/Gradient.h"
-#include "anf/Rewrite/Types.h"
 #include "anf/Text/Parser.h"
 #include "anf/Text/Printer.h"
 
@@ -131,35 +129,15 @@ void Suite::addPipeline(const std::string &name, const std::string &pipeline, co
   });
 }
 
-/// The generated shapes compute on integers, which have no gradients.
-static void switchToFloats(Module &module) {
-  for (Parameter *input : module.main().parameters())
-    input->setType(Type::tensor(DType::F32, input->type().shape()));
-  for (Graph &graph : module.graphs())
-    for (CNode &node : graph.nodes())
-      if (node.opName() == "BitwiseXor")
-        node.setCallee(module.primitive("Maximum"));
-  AnalysisCache analyses(module);
-  Rewriter rewriter(analyses);
-  stripTypes(rewriter);
-}
-
 /// Leaves out a model that has no gradient, such as a training step.
 void Suite::addGradients(const Dump &dump) {
-  Work work = [this](const Dump &, Module &module, Timer timed) {
-    if (llvm::none_of(module.main().parameters(),
-                      [](const Parameter *input) { return holdsFloats(input->type()); }))
-      switchToFloats(module);
-    PassManager passes(registry);
-    llvm::cantFail(passes.addPipeline("grad"));
-    return timed([&] { return passes.run(module); });
-  };
+  PassManager trial(registry);
+  llvm::cantFail(trial.addPipeline("grad"));
   Expected<std::unique_ptr<Module>> module = dump.read();
-  auto untimed = [](function_ref<Error()> run) { return run(); };
-  if (Error error = module ? work(dump, **module, untimed) : module.takeError())
+  if (Error error = module ? trial.run(**module) : module.takeError())
     llvm::errs() << "leaving out " << dump.name << ": " << toString(std::move(error)) << "\n";
   else
-    add("pass/grad", dump, std::move(work));
+    addPipeline("pass/grad", "grad", dump);
 }
 
 static Error addDump(std::vector<Dump> &dumps, StringRef name,
@@ -215,7 +193,7 @@ int main(int argc, char **argv) {
   if (inputs.empty() && shapes.empty())
     shapes.push_back("closures");
   for (const std::string &shape : shapes)
-    if (Error error = addDump(dumps, shape, generateShape(shape, nodes)))
+    if (Error error = addDump(dumps, shape, generateShape(shape, nodes, /*floats=*/true)))
       return reportError(std::move(error));
   for (const std::string &input : inputs)
     if (Error error = addDump(dumps, llvm::sys::path::filename(input), readModel(input)))

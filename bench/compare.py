@@ -139,11 +139,17 @@ def scaling(bench: Bench) -> None:
     curves: Curves = {}
     rows, failures = [], []
     for shape in bench.shapes():
-        models = [tools.dump(shape, nodes) for nodes in sizes]
+        models = [tools.dump(shape, nodes, floats=True) for nodes in sizes]
         counts = [tools.size(model)[1] for model in models]
         for name in names:
+            # A training step stores into its weights, and so has no gradient.
+            if (shape, name) == ("transformer", "grad"):
+                continue
             outputs: list[int] = []
-            contenders = [tools.counted(model, [f"--{name}"], outputs) for model in models]
+            contenders = [
+                tools.counted(model, [f"--{name}"], count, outputs)
+                for model, count in zip(models, counts, strict=True)
+            ]
             try:
                 results = bench.stopwatch.race(contenders)
             except Failure as failure:

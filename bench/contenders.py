@@ -2,6 +2,7 @@
 
 import filecmp
 import json
+import os
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -20,6 +21,30 @@ print("seconds", time.perf_counter() - start)
 """
 
 
+@dataclass
+class _Peer:
+    """A compiler that takes the same programs."""
+
+    language: str
+    # From text to its binary format, and back.
+    assembler: list[str]
+    printer: str
+    # What a line that opens a function starts with.
+    function: str
+    timing: list[str]
+
+
+_LLVM = _Peer("llvm", ["llvm-as-19"], "llvm-dis-19", "define", ["-time-passes"])
+_MLIR = _Peer(
+    "mlir",
+    ["mlir-opt-19", "--emit-bytecode"],
+    "mlir-opt-19",
+    "func.func",
+    # Otherwise the verifier's time is counted as the pass's.
+    ["--mlir-timing", "--verify-each=false"],
+)
+
+
 def _describe(size: Size) -> str:
     return f"leaves {size[1]:,} nodes in {size[0]:,} graph{'s' * (size[0] != 1)}"
 
@@ -35,6 +60,11 @@ def _seconds(pattern: str, printed: str) -> float:
     if not match:
         raise Failure(f"no time in: {printed[-500:]}")
     return float(match[1])
+
+
+def _same_bytes(first: Path, second: Path) -> bool:
+    filecmp.clear_cache()
+    return filecmp.cmp(first, second, shallow=False)
 
 
 def _count_lines(path: Path, function: str) -> Size:
@@ -60,23 +90,25 @@ class Tools:
         lines = [line.split() for line in run([self.bin / "anf-bench", "--list"]).splitlines()]
         return [name for what, name in lines if what == kind]
 
-    def dump(self, shape: str, nodes: int) -> Path:
-        path = self.scratch / f"{shape}-{nodes}.mindir"
+    def dump(self, shape: str, nodes: int, floats: bool = False) -> Path:
+        path = self.scratch / f"{shape}{'-f32' * floats}-{nodes}.mindir"
         if not path.exists():
-            run([self.bin / "anf-gen", f"--shape={shape}", f"--nodes={nodes}", "-o", path])
+            flags = [f"--shape={shape}", f"--nodes={nodes}", *["--floats"] * floats]
+            run([self.bin / "anf-gen", *flags, "-o", path])
+            # Otherwise the kernel would write it out while something is being timed.
+            os.sync()
         return path
 
     def size(self, model: Path) -> Size:
         graphs, nodes = run([self.bin / "anf-bench-protobuf", model]).split()
         return int(graphs), int(nodes)
 
-    def _translated(self, model: Path, language: str) -> Path:
+    def _translated(self, model: Path, peer: _Peer) -> Path:
         """The program in the peer's binary format, which is its fastest."""
-        path, text = model.with_suffix(f".{language}"), self.scratch / "text"
+        path, text = model.with_suffix(f".{peer.language}"), self.scratch / "text"
         if not path.exists():
-            run([self.bin / "anf-bench-translate", model, f"--to={language}", "-o", text])
-            assemble = ["llvm-as-19"] if language == "llvm" else ["mlir-opt-19", "--emit-bytecode"]
-            run([*assemble, text, "-o", path])
+            run([self.bin / "anf-bench-translate", model, f"--to={peer.language}", "-o", text])
+            run([*peer.assembler, text, "-o", path])
             text.unlink()
         return path
 
@@ -89,12 +121,12 @@ class Tools:
             out,
         )
 
-    def counted(self, model: Path, flags: list[str], counts: list[int]) -> Contender:
-        """anf-opt, whose check adds the number of nodes in its output to `counts`."""
+    def counted(self, model: Path, flags: list[str], nodes: int, counts: list[int]) -> Contender:
+        """anf-opt on a model of `nodes`. Its check adds the number in its output to `counts`."""
         out = self.scratch / "out.mindir"
 
         def check() -> str:
-            counts.append(self.size(out)[1])
+            counts.append(nodes if _same_bytes(model, out) else self.size(out)[1])
             return ""
 
         return replace(self.anf_opt(model, flags), check=check)
@@ -117,52 +149,37 @@ class Tools:
             f"anf-opt --{name}", command, check, own_time=lambda _: result()["real_time"] / 1000
         )
 
-    def llvm(self, model: Path, passes: str, wanted: Size, timer: str | None = None) -> Contender:
+    def _compiler(
+        self, name: str, command: list[str | Path], peer: _Peer, wanted: Size, timer: str | None
+    ) -> Contender:
         """With the name of a `timer`, times that pass alone."""
-        out, text = self.scratch / "out.bc", self.scratch / "text"
+        out, text = self.scratch / "out.peer", self.scratch / "text"
 
         def check() -> str:
-            run(["llvm-dis-19", out, "-o", text])
-            return _checked("opt-19", _count_lines(text, "define"), wanted)
+            run([peer.printer, out, "-o", text])
+            return _checked(name, _count_lines(text, peer.function), wanted)
 
-        flags = [f"-passes={passes}", *(["-time-passes"] if timer else [])]
         # The last column before the name is the wall time.
         wall = rf"([\d.]+) \( *[\d.]+%\) +(?:\d+ +)?{timer}$"
-        return Contender(
-            f"opt-19 -passes={passes}",
-            ["opt-19", *flags, self._translated(model, "llvm"), "-o", out],
-            check,
-            out,
-            (lambda printed: _seconds(wall, printed)) if timer else None,
-        )
+        own_time = (lambda printed: _seconds(wall, printed)) if timer else None
+        timing = peer.timing if timer else []
+        return Contender(name, [*command, *timing, "-o", out], check, out, own_time)
+
+    def llvm(self, model: Path, passes: str, wanted: Size, timer: str | None = None) -> Contender:
+        command: list[str | Path] = ["opt-19", f"-passes={passes}", self._translated(model, _LLVM)]
+        return self._compiler(f"opt-19 -passes={passes}", command, _LLVM, wanted, timer)
 
     def mlir(self, model: Path, passes: str, wanted: Size, timer: str | None = None) -> Contender:
-        out, text = self.scratch / "out.mlirbc", self.scratch / "text"
-
-        def check() -> str:
-            run(["mlir-opt-19", out, "-o", text])
-            return _checked("mlir-opt-19", _count_lines(text, "func.func"), wanted)
-
         flags = [f"--pass-pipeline=builtin.module({passes})", "--emit-bytecode"]
-        if timer:
-            # Otherwise the verifier's time is counted as the pass's.
-            flags += ["--mlir-timing", "--verify-each=false"]
-        wall = rf"([\d.]+) \( *[\d.]+%\) +{timer}$"
-        return Contender(
-            f"mlir-opt-19 {passes}",
-            ["mlir-opt-19", *flags, self._translated(model, "mlir"), "-o", out],
-            check,
-            out,
-            (lambda printed: _seconds(wall, printed)) if timer else None,
-        )
+        command: list[str | Path] = ["mlir-opt-19", *flags, self._translated(model, _MLIR)]
+        return self._compiler(f"mlir-opt-19 {passes}", command, _MLIR, wanted, timer)
 
     def copier(self, name: str, model: Path, command: list[str | Path]) -> Contender:
         """A command that must write the model unchanged, to the path that is added to it."""
         out = self.scratch / "copy.mindir"
 
         def check() -> str:
-            filecmp.clear_cache()
-            if not filecmp.cmp(model, out, shallow=False):
+            if not _same_bytes(model, out):
                 raise Failure(f"{name} did not write the bytes of {model}")
             return "writes the same bytes"
 

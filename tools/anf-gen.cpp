@@ -21,6 +21,7 @@ int main(int argc, char **argv) {
   cl::opt<const DumpShape *> shape("shape", cl::desc("Write a dump of this shape:"), options);
   for (const DumpShape &known : dumpShapes())
     shape.getParser().addLiteralOption(known.name, &known, known.summary);
+  cl::opt<bool> floats("floats", cl::desc("Make the shape compute on f32, for --grad"), options);
   cl::opt<unsigned> nodes("nodes", cl::value_desc("N"), options,
                           cl::desc("About how many nodes (default: 10000 for a shape; "
                                    "for a random program, as the seed decides)"));
@@ -39,6 +40,8 @@ int main(int argc, char **argv) {
        std::initializer_list<cl::Option *>{&seed, &runnable, &noRandom, &noEffects})
     if (!random && option->getNumOccurrences())
       return reportError(makeError("--" + option->ArgStr + " goes only with --random"));
+  if (random && floats)
+    return reportError(makeError("--floats goes only with --shape"));
   if (nodes.getNumOccurrences() && nodes == 0)
     return reportError(makeError("--nodes must be at least 1"));
   if (random && nodes > MaxRandomNodes)
@@ -51,7 +54,7 @@ int main(int argc, char **argv) {
                                       .runnable = runnable,
                                       .randomOperators = !noRandom,
                                       .effects = !noEffects})
-             : generateShape(shape->name, nodes ? nodes : DefaultShapeNodes);
+             : generateShape(shape->name, nodes ? nodes : DefaultShapeNodes, floats);
   if (!module)
     return reportError(module.takeError());
   if (Error error =

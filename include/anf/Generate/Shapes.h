@@ -17,8 +17,9 @@ ArrayRef<DumpShape> dumpShapes();
 
 /// A valid model with the names, types, scopes and hints of a MindSpore 2.x export. It repeats its
 /// pattern `nodes / nodesPerStep` times, and at least once. Fails for an unknown name, and for a
-/// size that no file could hold.
-Expected<std::unique_ptr<Module>> generateShape(StringRef name, size_t nodes);
+/// size that no file could hold. With `floats`, a shape that computes on i32 does so on f32, and
+/// so has a gradient.
+Expected<std::unique_ptr<Module>> generateShape(StringRef name, size_t nodes, bool floats = false);
 
 } // namespace anf
 

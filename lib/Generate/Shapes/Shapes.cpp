@@ -13,12 +13,13 @@ using generate::ExportBuilder;
 
 namespace {
 
-/// A main graph of two integer inputs, and the pieces that the shapes are made of.
-class IntegerProgram {
+/// A main graph of two scalar inputs, and the pieces that the shapes are made of.
+class ScalarProgram {
 public:
-  explicit IntegerProgram(ExportBuilder &builder)
-      : Build(builder), Main(builder.graph()), X(builder.addParameter(Main, "x", Integer)),
-        Y(builder.addParameter(Main, "y", Integer)) {}
+  ScalarProgram(ExportBuilder &builder, bool floats)
+      : Number(Type::tensor(floats ? DType::F32 : DType::I32, {})),
+        Mix(floats ? "Maximum" : "BitwiseXor"), Build(builder), Main(builder.graph()),
+        X(builder.addParameter(Main, "x", Number)), Y(builder.addParameter(Main, "y", Number)) {}
 
   void closures(size_t links) { chainOfClosures(links, /*shared=*/false); }
   void sharedCallee(size_t calls) { chainOfClosures(calls, /*shared=*/true); }
@@ -32,16 +33,18 @@ public:
 
 private:
   Value *op(StringRef name, Value *left, Value *right) {
-    return Build.compute(name, {left, right}, Integer);
+    return Build.compute(name, {left, right}, Number);
   }
-  /// Appends a graph of integers, and moves there.
+  /// Appends a graph of scalars, and moves there.
   Graph &open(StringRef stem, ArrayRef<StringRef> parameters);
   Graph &link();
   void chainOfClosures(size_t links, bool shared);
   Graph &arm(StringRef stem, StringRef opName);
   Value *branch(Value *x, Value *y, Graph &whenTrue, Graph &whenFalse);
 
-  const Type Integer = Type::tensor(DType::I32, {});
+  const Type Number;
+  /// An operator that no algebra sees through.
+  const StringRef Mix;
   const Type Boolean = Type::tensor(DType::Bool, {});
   ExportBuilder &Build;
   Graph &Main;
@@ -51,23 +54,23 @@ private:
 
 } // namespace
 
-Graph &IntegerProgram::open(StringRef stem, ArrayRef<StringRef> parameters) {
-  Graph &graph = Build.createGraph(stem, Integer);
+Graph &ScalarProgram::open(StringRef stem, ArrayRef<StringRef> parameters) {
+  Graph &graph = Build.createGraph(stem, Number);
   for (StringRef name : parameters)
-    Build.addParameter(graph, name, Integer);
+    Build.addParameter(graph, name, Number);
   Build.insertAtEnd(graph);
   return graph;
 }
 
 /// Eight operators, of which two are dead.
-Graph &IntegerProgram::link() {
+Graph &ScalarProgram::link() {
   Graph &graph = open("link", {"a", "b", "x"});
   Value *a = graph.parameter(0);
   Value *b = graph.parameter(1);
   Value *x = graph.parameter(2);
   Value *sum = op("Add", x, a);
   Value *product = op("Mul", sum, b);
-  Value *mixed = op("BitwiseXor", product, x);
+  Value *mixed = op(Mix, product, x);
   Value *dead = op("Sub", mixed, b);
   Value *shifted = op("Add", mixed, b);
   op("Mul", dead, shifted);
@@ -76,7 +79,7 @@ Graph &IntegerProgram::link() {
   return graph;
 }
 
-void IntegerProgram::chainOfClosures(size_t links, bool shared) {
+void ScalarProgram::chainOfClosures(size_t links, bool shared) {
   Value *earlier = Y;
   Value *last = X;
   Graph *callee = nullptr;
@@ -86,13 +89,13 @@ void IntegerProgram::chainOfClosures(size_t links, bool shared) {
       callee = &link();
     Build.insertAtEnd(Main);
     Value *closure = Build.partial(callee, {earlier, Y});
-    earlier = std::exchange(last, Build.apply(closure, {last}, Integer));
+    earlier = std::exchange(last, Build.apply(closure, {last}, Number));
   }
   Build.finish(last);
 }
 
-void IntegerProgram::chain(size_t operators) {
-  static constexpr llvm::StringLiteral names[] = {"Mul", "Add", "BitwiseXor", "Sub"};
+void ScalarProgram::chain(size_t operators) {
+  const StringRef names[] = {"Mul", "Add", Mix, "Sub"};
   Value *recent[] = {X, Y, X};
   for (size_t index = 0; index < operators; ++index) {
     recent[2] = op(names[index % std::size(names)], recent[0], recent[index == 0 ? 1 : 2]);
@@ -101,7 +104,7 @@ void IntegerProgram::chain(size_t operators) {
   Build.finish(recent[0]);
 }
 
-void IntegerProgram::nestedCalls(size_t depth) {
+void ScalarProgram::nestedCalls(size_t depth) {
   Graph *callee = &open("level", {"x", "y"});
   Build.insertAtEnd(Main);
   Value *result = Build.apply(callee, {X, Y});
@@ -109,7 +112,7 @@ void IntegerProgram::nestedCalls(size_t depth) {
     Graph &graph = *std::exchange(callee, &open("level", {"x", "y"}));
     Build.insertAtEnd(graph);
     Value *sum = op("Add", graph.parameter(0), graph.parameter(1));
-    graph.setOutput(op("BitwiseXor", Build.apply(callee, {sum, graph.parameter(0)}), sum));
+    graph.setOutput(op(Mix, Build.apply(callee, {sum, graph.parameter(0)}), sum));
   }
   Build.insertAtEnd(*callee);
   Value *sum = op("Add", callee->parameter(0), callee->parameter(1));
@@ -117,22 +120,22 @@ void IntegerProgram::nestedCalls(size_t depth) {
   Build.finish(result);
 }
 
-Graph &IntegerProgram::arm(StringRef stem, StringRef opName) {
+Graph &ScalarProgram::arm(StringRef stem, StringRef opName) {
   Graph &graph = open(stem, {"x", "y"});
   Value *mixed = op(opName, graph.parameter(0), graph.parameter(1));
-  graph.setOutput(op("BitwiseXor", mixed, graph.parameter(1)));
+  graph.setOutput(op(Mix, mixed, graph.parameter(1)));
   return graph;
 }
 
 /// `if x != y`, in the five nodes that an export has for it.
-Value *IntegerProgram::branch(Value *x, Value *y, Graph &whenTrue, Graph &whenFalse) {
+Value *ScalarProgram::branch(Value *x, Value *y, Graph &whenTrue, Graph &whenFalse) {
   Value *condition = Build.compute("NotEqual", {x, y}, Boolean);
   Value *first = Build.partial(&whenTrue, {x, y});
   Value *second = Build.partial(&whenFalse, {x, y});
-  return Build.apply(Build.switchOf(condition, first, second), {}, Integer);
+  return Build.apply(Build.switchOf(condition, first, second), {}, Number);
 }
 
-void IntegerProgram::ifChain(size_t branches) {
+void ScalarProgram::ifChain(size_t branches) {
   Value *earlier = Y;
   Value *last = X;
   for (size_t index = 0; index < branches; ++index) {
@@ -144,7 +147,7 @@ void IntegerProgram::ifChain(size_t branches) {
   Build.finish(last);
 }
 
-void IntegerProgram::nestedIfs(size_t depth) {
+void ScalarProgram::nestedIfs(size_t depth) {
   Graph *graph = &Main;
   for (size_t level = 1; level <= depth; ++level) {
     Graph &whenTrue = level < depth ? open("✓if", {"x", "y"}) : arm("✓if", "Add");
@@ -152,26 +155,26 @@ void IntegerProgram::nestedIfs(size_t depth) {
     Build.insertAtEnd(*graph);
     Value *sum = op("Add", graph->parameter(0), graph->parameter(1));
     Value *inner = branch(sum, graph->parameter(0), whenTrue, whenFalse);
-    graph->setOutput(op("BitwiseXor", inner, sum));
+    graph->setOutput(op(Mix, inner, sum));
     graph = &whenTrue;
   }
   Build.finish(Main.output());
 }
 
-void IntegerProgram::sharedValue(size_t pairs) {
+void ScalarProgram::sharedValue(size_t pairs) {
   Value *shared = op("Add", X, Y);
   Value *last = X;
   for (size_t index = 0; index < pairs; ++index)
-    last = op("Add", op("BitwiseXor", last, shared), shared);
+    last = op("Add", op(Mix, last, shared), shared);
   Build.finish(last);
 }
 
-void IntegerProgram::captures(size_t graphs) {
+void ScalarProgram::captures(size_t graphs) {
   Value *shared = op("Add", X, Y);
   Value *last = X;
   for (size_t index = 0; index < graphs; ++index) {
     Graph &graph = open("inner", {"x"});
-    Value *mixed = op("BitwiseXor", graph.parameter(0), shared);
+    Value *mixed = op(Mix, graph.parameter(0), shared);
     graph.setOutput(op("Add", op("Mul", mixed, graph.parameter(0)), shared));
     Build.insertAtEnd(Main);
     last = Build.apply(&graph, {last});
@@ -179,14 +182,14 @@ void IntegerProgram::captures(size_t graphs) {
   Build.finish(last);
 }
 
-void IntegerProgram::redundant(size_t groups) {
+void ScalarProgram::redundant(size_t groups) {
   Value *last = X;
   for (size_t index = 0; index < groups; ++index) {
     Value *sum = op("Add", last, Y);
     Value *twin = op("Add", last, Y);
     Value *product = op("Mul", sum, X);
     op("Sub", product, last);
-    last = op("BitwiseXor", product, twin);
+    last = op(Mix, product, twin);
   }
   Build.finish(last);
 }
@@ -214,37 +217,42 @@ namespace {
 
 struct Recipe {
   DumpShape shape;
-  void (*build)(ExportBuilder &builder, size_t steps);
+  void (*build)(ExportBuilder &builder, size_t steps, bool floats);
   /// Past this, the model cannot fit protobuf's 2 GiB.
   size_t maxNodes = 20'000'000;
 };
 
-template <void (IntegerProgram::*Shape)(size_t)>
-void overIntegers(ExportBuilder &builder, size_t steps) {
-  (IntegerProgram(builder).*Shape)(steps);
+template <void (ScalarProgram::*Shape)(size_t)>
+void overScalars(ExportBuilder &builder, size_t steps, bool floats) {
+  (ScalarProgram(builder, floats).*Shape)(steps);
+}
+
+template <void (*Shape)(ExportBuilder &, size_t)>
+void overFloatTensors(ExportBuilder &builder, size_t steps, bool /*floats*/) {
+  Shape(builder, steps);
 }
 
 } // namespace
 
 static const Recipe Recipes[] = {
     {{"closures", "A chain of Partials and their calls, each over a graph of its own", 10},
-     overIntegers<&IntegerProgram::closures>},
-    {{"chain", "One long chain of operators", 1}, overIntegers<&IntegerProgram::chain>},
+     overScalars<&ScalarProgram::closures>},
+    {{"chain", "One long chain of operators", 1}, overScalars<&ScalarProgram::chain>},
     {{"nested-calls", "Each graph calls the next, and then does more", 3},
-     overIntegers<&IntegerProgram::nestedCalls>},
-    {{"if-chain", "One if/else after another", 9}, overIntegers<&IntegerProgram::ifChain>},
-    {{"nested-ifs", "Each if holds the next", 9}, overIntegers<&IntegerProgram::nestedIfs>},
+     overScalars<&ScalarProgram::nestedCalls>},
+    {{"if-chain", "One if/else after another", 9}, overScalars<&ScalarProgram::ifChain>},
+    {{"nested-ifs", "Each if holds the next", 9}, overScalars<&ScalarProgram::nestedIfs>},
     {{"shared-value", "Every operator uses one value", 2},
-     overIntegers<&IntegerProgram::sharedValue>},
+     overScalars<&ScalarProgram::sharedValue>},
     {{"shared-callee", "Every Partial binds one graph", 2},
-     overIntegers<&IntegerProgram::sharedCallee>},
-    {{"captures", "Many graphs capture one value", 4}, overIntegers<&IntegerProgram::captures>},
+     overScalars<&ScalarProgram::sharedCallee>},
+    {{"captures", "Many graphs capture one value", 4}, overScalars<&ScalarProgram::captures>},
     {{"redundant", "Of every five operators, one is dead and one repeats another", 5},
-     overIntegers<&IntegerProgram::redundant>},
+     overScalars<&ScalarProgram::redundant>},
     {{"transformer", "An unrolled training step, with weights and tokens",
       generate::NodesPerTransformerLayer},
-     generate::buildTransformer},
-    {{"weights", "A weight of 1 MiB for every two nodes", 2}, buildWeights, 4096},
+     overFloatTensors<generate::buildTransformer>},
+    {{"weights", "A weight of 1 MiB for every two nodes", 2}, overFloatTensors<buildWeights>, 4096},
 };
 
 ArrayRef<DumpShape> dumpShapes() {
@@ -253,7 +261,7 @@ ArrayRef<DumpShape> dumpShapes() {
   return shapes;
 }
 
-Expected<std::unique_ptr<Module>> generateShape(StringRef name, size_t nodes) {
+Expected<std::unique_ptr<Module>> generateShape(StringRef name, size_t nodes, bool floats) {
   const Recipe *recipe =
       llvm::find_if(Recipes, [&](const Recipe &known) { return known.shape.name == name; });
   if (recipe == std::end(Recipes))
@@ -263,7 +271,7 @@ Expected<std::unique_ptr<Module>> generateShape(StringRef name, size_t nodes) {
                      " nodes, since a file holds at most 2 GiB");
   auto module = std::make_unique<Module>();
   ExportBuilder builder(*module);
-  recipe->build(builder, std::max<size_t>(1, nodes / recipe->shape.nodesPerStep));
+  recipe->build(builder, std::max<size_t>(1, nodes / recipe->shape.nodesPerStep), floats);
   return module;
 }
 
