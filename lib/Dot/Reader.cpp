@@ -231,7 +231,7 @@ Error DumpReader::run() {
                                    "dumps");
   // Releases that print `PrimFunc_` pass the options of operators as operands.
   if (!StringRef(Dump.text).contains("PrimFunc_"))
-    TheModule.info().mindIRVersion = 1;
+    TheModule.editInfo().mindIRVersion = 1;
   createGraphs();
   for (auto [cluster, graph] : llvm::zip(Dump.clusters, TheModule.graphs()))
     if (Error error = readCluster(cluster, graph))

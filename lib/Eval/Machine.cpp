@@ -113,7 +113,7 @@ const Operator &Machine::standIn(const CNode &site, const Primitive &primitive, 
     return entry->second;
   if (!StandInNodes) {
     StandInNodes = std::make_unique<Module>();
-    StandInNodes->info() = TheModule.info();
+    StandInNodes->editInfo() = TheModule.info();
     StandInNodes->createGraph()->addParameter();
   }
   Graph &graph = StandInNodes->main();

@@ -13,6 +13,12 @@ Arena::~Arena() {
     LargeAllocator<char>().deallocate(slab.data(), slab.size());
 }
 
+void Arena::prepareAhead(bool isOn) {
+  PreparesAhead = isOn;
+  if (!isOn && Prepared.valid())
+    Prepared.wait();
+}
+
 void Arena::addSlab(size_t leastSize) {
   auto make = [](size_t size) { return Slab(LargeAllocator<char>().allocate(size), size); };
   Free = Prepared.valid() && leastSize <= LargestSlab ? Prepared.get()

@@ -29,8 +29,8 @@ public:
     __asan_unpoison_memory_region(Free.data(), size);
     return std::exchange(Free, Free.drop_front(taken)).data();
   }
-  /// From now on, a second thread may be used. A reader has its own work for that.
-  void prepareAhead() { PreparesAhead = true; }
+  /// Whether a second thread may be used. Once this is turned off, none is running.
+  void prepareAhead(bool isOn);
 
 private:
   using Slab = llvm::MutableArrayRef<char>;

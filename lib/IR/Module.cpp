@@ -48,10 +48,7 @@ Module::~Module() = default;
 
 void *Module::allocate(size_t size) { return Impl->values.allocate(size); }
 
-void Module::markAsRead() {
-  RevisionAsRead = Revision;
-  Impl->values.prepareAhead();
-}
+void Module::prepareAhead(bool isOn) { Impl->values.prepareAhead(isOn); }
 
 Graph *Module::createGraph(StringRef nameHint) {
   auto *graph = new (allocate(sizeof(Graph))) Graph(*this, NextGraphId++);

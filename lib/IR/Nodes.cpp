@@ -23,6 +23,11 @@ Expected<Tensor> Weight::data() const {
   return Defined.data;
 }
 
+void Constant::setExtra(StringRef extra) {
+  Extra = extra;
+  ++module().Revision;
+}
+
 void Weight::setData(Tensor data) {
   Definition definition = Defined;
   definition.data = std::move(data);

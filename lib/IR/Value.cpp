@@ -8,14 +8,21 @@ Value::Value(Kind kind, Module &module, Graph *graph)
   ++module.Revision;
 }
 
-void Value::setName(StringRef hint) {
-  assert(!isa<Weight>(this) && "a weight's name is its identity");
-  nameAfter(module().save(hint));
+void Value::setExactName(StringRef name) {
+  NameData = name.data();
+  NameSize = static_cast<uint32_t>(name.size());
+  ExactName = true;
   ++module().Revision;
 }
 
-void Value::nameAfter(StringRef lasting) {
-  setExactName(lasting);
+void Value::setName(StringRef hint) {
+  assert(!isa<Weight>(this) && "a weight's name is its identity");
+  setExactName(module().save(hint));
+  ExactName = false;
+}
+
+void Value::nameAfter(const Value &other, size_t start, size_t length) {
+  setExactName(other.name().substr(start, length));
   ExactName = false;
 }
 
@@ -23,7 +30,6 @@ void Value::takeName(Value &other) {
   nameAfter(other);
   ExactName = other.ExactName;
   other.ExactName = false;
-  ++module().Revision;
 }
 
 Type Value::type() const {

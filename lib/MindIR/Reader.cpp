@@ -51,7 +51,7 @@ Error ModelReader::define(StringRef name, Value *value) {
 }
 
 Error ModelReader::readHeader() {
-  ModelInfo &info = TheModule.info() = ModelInfo::empty();
+  ModelInfo &info = TheModule.editInfo() = ModelInfo::empty();
   Graphs.emplace_back();
   FieldReader field(File->getBuffer());
   while (field.next()) {

@@ -175,7 +175,10 @@ Error PassManager::run(Module &module) {
     step.isRetired = false;
   });
   AnalysisCache analyses(module);
-  return Impl->runSteps(Impl->pipeline, analyses);
+  module.prepareAhead(true);
+  Error error = Impl->runSteps(Impl->pipeline, analyses);
+  module.prepareAhead(false);
+  return error;
 }
 
 } // namespace anf

@@ -40,7 +40,7 @@ static void zeroData(Candidate &candidate) {
 
 static void dropNotes(Candidate &candidate) {
   Module &module = candidate.module();
-  ModelInfo &info = module.info();
+  ModelInfo &info = module.editInfo();
   if ((info.docString || info.domain || !info.extra.empty()) && candidate.take()) {
     info.docString = info.domain = std::nullopt;
     info.extra.clear();

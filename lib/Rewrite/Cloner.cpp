@@ -9,7 +9,8 @@ namespace anf {
 void nameLocally(Value &value, const Value &original) {
   // MindSpore's names are `graph:name` or `graph:name:serial`.
   auto [first, rest] = original.name().split(':');
-  value.nameAfter(rest.empty() ? first : rest.split(':').first);
+  value.nameAfter(original, rest.empty() ? 0 : first.size() + 1,
+                  rest.empty() ? first.size() : rest.find(':'));
 }
 
 Graph *createGraphLike(Rewriter &rewriter, Graph &original) {

@@ -52,7 +52,7 @@ private:
 } // namespace
 
 void ModelParser::header() {
-  ModelInfo &info = TheModule.info();
+  ModelInfo &info = TheModule.editInfo();
   Values.fields([&](StringRef name) {
     const char *place = Tokens.place();
     for (auto [field, member] : HeaderTexts)
@@ -350,7 +350,7 @@ void ModelParser::graph() {
 }
 
 Error ModelParser::parse() {
-  TheModule.info() = impliedHeader();
+  TheModule.editInfo() = impliedHeader();
   if (Tokens.accept("model"))
     header();
   while (!Tokens.atEnd()) {

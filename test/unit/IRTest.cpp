@@ -45,6 +45,11 @@ TEST_F(IR, AnAnalysisLastsUntilAnyEdit) {
   EXPECT_FALSE(outlasts([&] { sum->setNotes(module.save(NodeNotes())); }));
   EXPECT_FALSE(outlasts([&] { main.setNotes(module.save(GraphNotes())); }));
   EXPECT_FALSE(outlasts([&] { main.setResultTypeRecord(x->typeRecord()); }));
+  EXPECT_FALSE(outlasts([&] { sum->setExactName("main:sum"); }));
+  EXPECT_FALSE(outlasts([&] { sum->nameAfter(*x); }));
+  EXPECT_FALSE(outlasts([&] { module.editInfo().mindIRVersion = 1; }));
+  Constant *one = module.constant(Literal::integer(1));
+  EXPECT_FALSE(outlasts([&] { one->setExtra("\x32\x01!"); }));
   sum->moveTo(main, nullptr);
   EXPECT_FALSE(outlasts([&] { main.sortNodes(); }));
 }

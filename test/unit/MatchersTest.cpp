@@ -43,7 +43,7 @@ TEST_F(Matchers, SeeOptionsInEitherDialect) {
   using namespace match;
   Literal yes = Literal::boolean(true);
   for (int64_t version : {1, 3}) {
-    module.info().mindIRVersion = version;
+    module.editInfo().mindIRVersion = version;
     CNode *product = cantFail(buildOp(builder, "MatMul", {x, y}, {{"transpose_b", yes}}));
     ASSERT_EQ(product->numArgs(), version == 1 ? 2U : 4U);
     EXPECT_TRUE(op("MatMul", any(), any()).with("transpose_b", yes).matches(product));

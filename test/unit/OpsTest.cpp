@@ -88,7 +88,7 @@ TEST_F(Ops, EffectsByToken) {
 
 TEST_F(Ops, BatchNormWritesOnlyInTraining) {
   for (int64_t version : {1, 3}) {
-    module.info().mindIRVersion = version;
+    module.editInfo().mindIRVersion = version;
     EXPECT_EQ(operatorEffects(build("BatchNorm", {x, x, x, x, x})), Effects());
     EXPECT_EQ(operatorEffects(build("BatchNorm", {x, x, x, x, x}, {{"is_training", yes}})), Memory);
   }
@@ -136,7 +136,7 @@ TEST_F(Ops, OptionsAsOperands) {
 }
 
 TEST_F(Ops, OptionsAsAttributes) {
-  module.info().mindIRVersion = 1;
+  module.editInfo().mindIRVersion = 1;
   CNode &pool = build("AvgPool", {x}, {{"kernel_size", Literal::integers({3, 2})}});
   CNode &other = build("AvgPool", {x}, {{"kernel_size", Literal::integers({3, 2})}});
   EXPECT_EQ(pool.numArgs(), 1U);
@@ -152,9 +152,9 @@ TEST_F(Ops, OptionsAsAttributes) {
 
   Literal half = Literal::elementType(DType::F16);
   EXPECT_EQ(*literalOf(build("Cast", {x}, {{"dtype", half}}).arg(1)), half);
-  module.info().mindIRVersion = 2;
+  module.editInfo().mindIRVersion = 2;
   EXPECT_EQ(build("Squeeze", {x}).numArgs(), 1U);
-  module.info().mindIRVersion = 3;
+  module.editInfo().mindIRVersion = 3;
   EXPECT_EQ(build("Squeeze", {x}).numArgs(), 2U);
 }
 

@@ -40,8 +40,12 @@ public:
   Module(const Module &) = delete;
   Module &operator=(const Module &) = delete;
 
-  ModelInfo &info() { return Info; }
   const ModelInfo &info() const { return Info; }
+  /// Counts as an edit, so make it at once and do not keep the reference.
+  ModelInfo &editInfo() {
+    ++Revision;
+    return Info;
+  }
 
   /// The first graph, whose parameters and output are the model's.
   Graph &main() const { return Graphs.front(); }
@@ -107,17 +111,21 @@ public:
   /// Grows with every edit, so two equal readings mean that nothing changed between them.
   uint64_t revision() const { return Revision; }
   /// For readers: the module now says exactly what its file said.
-  void markAsRead();
+  void markAsRead() { RevisionAsRead = Revision; }
   bool isAsRead() const { return RevisionAsRead == Revision; }
 
 private:
   friend class CNode;
+  friend class Constant;
   friend class Graph;
+  friend class PassManager;
   friend class Use;
   friend class Value;
   friend class Weight;
   struct Tables;
   void *allocate(size_t size);
+  /// While it is on, a second thread makes room for new values.
+  void prepareAhead(bool isOn);
   template <typename T>
   size_t eraseUnused(std::vector<T *> &values, function_ref<bool(T &)> shouldErase);
 

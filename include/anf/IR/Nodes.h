@@ -75,7 +75,7 @@ public:
 
   /// Fields of the file that the IR does not model, still encoded.
   StringRef extra() const { return Extra; }
-  void setExtra(StringRef extra) { Extra = extra; }
+  void setExtra(StringRef extra);
 
   static bool classof(const Value *value) { return value->kind() == Kind::Constant; }
 

@@ -88,18 +88,12 @@ public:
   void setName(StringRef hint);
   /// Sets the name that writers will use. It must be unique in the module and outlive it (see
   /// `Module::save`).
-  void setExactName(StringRef name) {
-    NameData = name.data();
-    NameSize = static_cast<uint32_t>(name.size());
-    ExactName = true;
-  }
+  void setExactName(StringRef name);
   bool hasExactName() const { return ExactName; }
   /// Moves the name of `other` here, and leaves it there only as a hint.
   void takeName(Value &other);
-  /// Uses the name of `other` as a hint.
-  void nameAfter(const Value &other) { nameAfter(other.name()); }
-  /// Likewise for text that outlives the module, such as a part of a name. It is not copied.
-  void nameAfter(StringRef lasting);
+  /// Uses the name of `other`, or that part of it, as a hint.
+  void nameAfter(const Value &other, size_t start = 0, size_t length = StringRef::npos);
 
   /// The recorded type of a CNode or Parameter, which may be Unknown; the evident type of the rest.
   Type type() const;

@@ -6,9 +6,6 @@
 
 namespace anf {
 
-/// Whether any call or Partial is given a constant other than a token. It needs no analysis.
-bool passesConstants(const Module &module);
-
 /// Where a parameter gets one constant from every call and Partial, even by way of other
 /// parameters or around a loop, gives its users that constant. No signature changes. Returns
 /// whether anything did.
