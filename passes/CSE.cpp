@@ -34,9 +34,12 @@ private:
     TwinTable::Key key;
     key.add(node.graph()->id());
     key.add(Leaves.numberOfOwnAttributes(node));
-    for (Value *operand : node.operands())
-      isa<Constant, Primitive>(operand) ? key.add(Leaves.numberOf(operand))
-                                        : key.addShared(operand);
+    for (Value *operand : node.operands()) {
+      if (isa<Constant, Primitive>(operand))
+        key.add(Leaves.numberOf(operand));
+      else
+        key.addShared(operand);
+    }
     return Twins.findOrInsert(node, key, [&](CNode &earlier) { return areEqual(node, earlier); });
   }
 

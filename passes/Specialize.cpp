@@ -3,6 +3,7 @@
 //   @f(true, x), @f(false, y)         =>  @f'(x), @f''(y)
 //   @g(Partial(@h, a), x)             =>  @g'(a, x), which makes the closure itself
 #include "anf/Rewrite/Specialize.h"
+#include "anf/Analysis/Callees.h"
 #include "anf/Pass/PassRegistry.h"
 #include "anf/Rewrite/ConstantArguments.h"
 #include "anf/Rewrite/DeadCode.h"
@@ -16,6 +17,16 @@ bool isArm(CNode &partial) {
     CNode *user = use.user();
     return user && (SwitchView::match(user) ||
                     (SequenceView::match(user) && llvm::all_of(user->uses(), isLayer)));
+  });
+}
+
+/// Whether any call or Partial is given a constant other than a token. It needs no analysis.
+bool passesConstants(const Module &module) {
+  auto isPassed = [](Use &use) {
+    return use.user() && (calledValue(*use.user()) || PartialView::match(use.user()));
+  };
+  return llvm::any_of(module.constants(), [&](Constant *constant) {
+    return llvm::any_of(constant->uses(), isPassed) && !isMonad(constant);
   });
 }
 

@@ -8,8 +8,7 @@ namespace anf {
 EqualValues::EqualValues(AnalysisCache &analyses)
     : Sites(analyses.get<CallSites>()), TheCaptures(analyses.get<Captures>()),
       Written(analyses.get<WrittenValues>()), TheEffects(analyses.get<EffectAnalysis>()),
-      HasLoops(analyses.get<CallGraph>().hasRecursion()), Leaves(analyses.module()),
-      Leaders(analyses.module()), Twins(analyses.module()) {
+      Leaves(analyses.module()), Leaders(analyses.module()), Twins(analyses.module()) {
   // By the first parameter of the slot.
   ValueMap<std::optional<Value *>> ofSlots(analyses.module());
   for (Graph *graph : analyses.get<CallGraph>().topDown()) {
@@ -62,7 +61,7 @@ Value *EqualValues::findLeader(CNode &node) {
   return twin ? *twin : &node;
 }
 
-/// Whether a loop passes the slot's own value back to it.
+/// Whether a loop, or an arm that calls its sibling, passes the slot's own value back to it.
 bool EqualValues::isCarriedAround(Value *argument, const ParameterSlot &slot) const {
   constexpr unsigned longestLoop = 16;
   for (unsigned step = 0; step < longestLoop && isa<Parameter>(argument); ++step) {
@@ -80,7 +79,7 @@ bool EqualValues::isCarriedAround(Value *argument, const ParameterSlot &slot) co
 Value *EqualValues::findLeader(const ParameterSlot &slot) {
   Value *common = nullptr;
   for (Use *use : slot.arguments) {
-    if (HasLoops && isCarriedAround(use->get(), slot))
+    if (slot.arguments.size() > 1 && isCarriedAround(use->get(), slot))
       continue;
     Value *leader = isStable(use->get()) ? leaderOf(use->get()) : nullptr;
     // The body comes after the dependencies anyway.

@@ -32,7 +32,6 @@ private:
   const Captures &TheCaptures;
   const WrittenValues &Written;
   EffectAnalysis &TheEffects;
-  bool HasLoops;
 
   EqualLeaves Leaves;
   ValueMap<Value *> Leaders;

@@ -9,15 +9,6 @@
 
 namespace anf {
 
-bool passesConstants(const Module &module) {
-  auto isPassed = [](Use &use) {
-    return use.user() && (calledValue(*use.user()) || PartialView::match(use.user()));
-  };
-  return llvm::any_of(module.constants(), [&](Constant *constant) {
-    return llvm::any_of(constant->uses(), isPassed) && !isMonad(constant);
-  });
-}
-
 bool propagateConstantArguments(Rewriter &rewriter) {
   // Only an argument that is the constant itself counts.
   ValueMap<Value *> sources = findPassedSources(rewriter.module(), rewriter.analysis<CallSites>(),

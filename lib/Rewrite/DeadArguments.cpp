@@ -36,7 +36,7 @@ private:
   /// Null unless the operand is an argument of a group that may change.
   const ParameterSlot *slotOf(const Use &use) const {
     const CallGroup *group = Sites.groupOf(use.user());
-    return MayChange[group - Sites.groups().data()] ? Sites.slotOf(use) : nullptr;
+    return group && MayChange[group - Sites.groups().data()] ? Sites.slotOf(use) : nullptr;
   }
   bool holdsOrder(Use &use, ArrayRef<Value *> kept);
 

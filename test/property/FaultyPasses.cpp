@@ -62,6 +62,8 @@ void registerFaultyPasses(PassRegistry &registry) {
   registry.addFunction("faulty-nest", "Leaves what MindSpore cannot run", nestPartials);
   registry.addFunction("faulty-address", "Is not repeatable", leakAddress);
   registry.addFunction("faulty-restless", "Never settles", wrapAgain);
+  registry.addFunction("faulty-claim", "Says that it settles", wrapAgain,
+                       PassInfo::Settles | PassInfo::NeedsOptions);
   registry.addFunction("faulty-error", "Fails", giveUp);
   registry.addFunction("faulty-crash", "Crashes", crash, PassInfo::NeedsOptions);
   registry.addFunction("lowering-nest", "May nest, as it says so", nestPartials, PassInfo::Lowers);

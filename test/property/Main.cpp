@@ -166,9 +166,11 @@ void Sweep::check(const Case &test, StringRef pipeline, bool isRandom) {
   if (isFinished())
     return;
   currentCommands() = commandsFor(test, pipeline);
+  const PassInfo *pass = Registry.find(pipeline);
+  bool mustSettle = (Given.idempotent && !isRandom) || (pass && pass->has(PassInfo::Settles));
   Expected<Result> result = checkPipeline(Registry, pipeline, test.subject,
                                           {.allowUndecided = Given.allowUndecided,
-                                           .idempotent = Given.idempotent && !isRandom,
+                                           .idempotent = mustSettle,
                                            .equivalenceOnly = Given.equivalenceOnly});
   Tally &tally = Tallies[isRandom ? "(random pipelines)" : pipeline];
   ++tally.runs;
