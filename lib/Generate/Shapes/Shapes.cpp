@@ -1,7 +1,7 @@
 // The shapes of large dumps. Each stresses one way for a pass to turn quadratic or to recurse.
 //
 // All but the last two compute on i32 scalars, which wrap around. Every operator depends on the
-// result before it, so that nothing folds, and other compilers can take the same program.
+// result before it, so that nothing folds by accident.
 #include "anf/Generate/Shapes.h"
 
 #include "ExportBuilder.h"
@@ -30,17 +30,20 @@ public:
   void sharedValue(size_t pairs);
   void captures(size_t graphs);
   void redundant(size_t groups);
+  void loops(size_t count);
 
 private:
   Value *op(StringRef name, Value *left, Value *right) {
     return Build.compute(name, {left, right}, Number);
   }
+  Constant *one();
   /// Appends a graph of scalars, and moves there.
   Graph &open(StringRef stem, ArrayRef<StringRef> parameters);
   Graph &link();
   void chainOfClosures(size_t links, bool shared);
   Graph &arm(StringRef stem, StringRef opName);
   Value *branch(Value *x, Value *y, Graph &whenTrue, Graph &whenFalse);
+  Graph &loop(const Type &pair);
 
   const Type Number;
   /// An operator that no algebra sees through.
@@ -194,6 +197,60 @@ void ScalarProgram::redundant(size_t groups) {
   Build.finish(last);
 }
 
+Constant *ScalarProgram::one() {
+  return Build.constant(Literal::tensor(Number.dtype() == DType::F32
+                                            ? Tensor::fromElements<float>(DType::F32, {}, {1})
+                                            : Tensor::fromElements<int32_t>(DType::I32, {}, {1})));
+}
+
+/// `while n > floor: a, b, n = mix(a + b, a), a, n - step`, in twelve nodes. Returns its head.
+Graph &ScalarProgram::loop(const Type &pair) {
+  enum : uint8_t { State, Count, Step, Floor, Unused };
+  auto create = [&](StringRef stem, ArrayRef<StringRef> scalars) -> Graph & {
+    Graph &graph = Build.createGraph(stem, pair);
+    Build.addParameter(graph, "state", pair);
+    for (StringRef name : scalars)
+      Build.addParameter(graph, name, Number);
+    return graph;
+  };
+  Graph &head = create("⤾while", {"n", "step", "floor", "unused"});
+  Graph &body = create("⥁while", {"n", "step", "floor", "unused"});
+  Graph &after = create("↓while", {});
+  after.setOutput(after.parameter(State));
+
+  Build.insertAtEnd(head);
+  SmallVector<Value *> carried(head.parameters().begin(), head.parameters().end());
+  Value *goesOn = Build.compute("Greater", {carried[Count], carried[Floor]}, Boolean);
+  Value *again = Build.partial(&body, carried);
+  Value *done = Build.partial(&after, {carried[State]});
+  head.setOutput(Build.apply(Build.switchOf(goesOn, again, done), {}, pair));
+
+  Build.insertAtEnd(body);
+  carried.assign(body.parameters().begin(), body.parameters().end());
+  Value *first = Build.getItem(carried[State], 0);
+  Value *sum = op("Add", first, Build.getItem(carried[State], 1));
+  carried[State] = Build.makeTuple({op(Mix, sum, first), first});
+  carried[Count] = op("Sub", carried[Count], carried[Step]);
+  body.setOutput(Build.apply(&head, carried, pair));
+  return head;
+}
+
+void ScalarProgram::loops(size_t count) {
+  Type pair = Type::tuple({Number, Number});
+  Value *earlier = Y;
+  Value *last = X;
+  for (size_t index = 0; index < count; ++index) {
+    Graph &head = loop(pair);
+    Build.insertAtEnd(Main);
+    Value *state = Build.makeTuple({last, earlier});
+    Value *zero = op("Sub", one(), one());
+    Value *result = Build.apply(&head, {state, Y, one(), zero, Build.getItem(state, 1)}, pair);
+    last = Build.getItem(result, 0);
+    earlier = Build.getItem(result, 1);
+  }
+  Build.finish(op("Add", last, earlier));
+}
+
 static constexpr int64_t ElementsPerMiB = (1 << 20) / sizeof(float);
 
 static void buildWeights(ExportBuilder &builder, size_t count) {
@@ -249,6 +306,8 @@ static const Recipe Recipes[] = {
     {{"captures", "Many graphs capture one value", 4}, overScalars<&ScalarProgram::captures>},
     {{"redundant", "Of every five operators, one is dead and one repeats another", 5},
      overScalars<&ScalarProgram::redundant>},
+    {{"loops", "One loop after another, over a tuple, two constants and an unused value", 18},
+     overScalars<&ScalarProgram::loops>},
     {{"transformer", "An unrolled training step, with weights and tokens",
       generate::NodesPerTransformerLayer},
      overFloatTensors<generate::buildTransformer>},
