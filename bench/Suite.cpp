@@ -3,6 +3,7 @@
 #include "anf/File/ModelFile.h"
 #include "anf/File/Tool.h"
 #include "anf/Generate/Shapes.h"
+#include "anf/IR/Threads.h"
 #include "anf/IR/Verifier.h"
 #include "anf/MindIR/Reader.h"
 #include "anf/MindIR/Writer.h"
@@ -54,7 +55,6 @@ struct Suite {
   void add(const std::string &name, const Dump &dump, Work work);
   void addStages(const Dump &dump);
   void addPipeline(const std::string &name, const std::string &pipeline, const Dump &dump);
-  void addGradients(const Dump &dump);
 
   const PassRegistry &registry;
   unsigned iterations;
@@ -64,7 +64,9 @@ struct Suite {
 } // namespace
 
 void Suite::add(const std::string &name, const Dump &dump, Work work) {
-  auto body = [this, &dump, work = std::move(work)](benchmark::State &state) {
+  // Many a good model has no gradient, such as a training step.
+  bool mayRefuse = name == "pass/grad";
+  auto body = [this, &dump, mayRefuse, work = std::move(work)](benchmark::State &state) {
     auto timed = [&](function_ref<Error()> measured) {
       auto start = std::chrono::steady_clock::now();
       Error error = measured();
@@ -75,7 +77,7 @@ void Suite::add(const std::string &name, const Dump &dump, Work work) {
     while (state.KeepRunning()) {
       Expected<std::unique_ptr<Module>> module = dump.read();
       if (Error error = module ? work(dump, **module, timed) : module.takeError()) {
-        failed = true;
+        failed |= !mayRefuse;
         state.SkipWithError(llvm::toString(std::move(error)).c_str());
         return;
       }
@@ -129,17 +131,6 @@ void Suite::addPipeline(const std::string &name, const std::string &pipeline, co
   });
 }
 
-/// Leaves out a model that has no gradient, such as a training step.
-void Suite::addGradients(const Dump &dump) {
-  PassManager trial(registry);
-  llvm::cantFail(trial.addPipeline("grad"));
-  Expected<std::unique_ptr<Module>> module = dump.read();
-  if (Error error = module ? trial.run(**module) : module.takeError())
-    llvm::errs() << "leaving out " << dump.name << ": " << toString(std::move(error)) << "\n";
-  else
-    addPipeline("pass/grad", "grad", dump);
-}
-
 static Error addDump(std::vector<Dump> &dumps, StringRef name,
                      Expected<std::unique_ptr<Module>> module) {
   if (!module)
@@ -159,6 +150,7 @@ int main(int argc, char **argv) {
   cl::list<std::string> pipelines("pipeline", cl::value_desc("passes"), options,
                                   cl::desc("Measure this pipeline, in place of each pass"));
   cl::opt<unsigned> iterations("iterations", cl::init(5), cl::desc("Runs to average"), options);
+  cl::opt<unsigned> threads("threads", cl::desc("The most threads to use"), options);
   cl::opt<bool> list("list", cl::desc("List the shapes and the passes, and exit"), options);
   PassRegistry registry;
   registerBuiltinPasses(registry);
@@ -175,6 +167,7 @@ int main(int argc, char **argv) {
     return 1;
   if (iterations == 0)
     return reportError(makeError("--iterations must be at least 1"));
+  setThreadLimit(threads);
 
   std::vector<const PassInfo *> passes = registry.all();
   std::erase_if(passes, [](const PassInfo *pass) { return pass->has(PassInfo::NeedsOptions); });
@@ -207,10 +200,7 @@ int main(int argc, char **argv) {
     if (!pipelines.empty())
       continue;
     for (const PassInfo *pass : passes)
-      if (pass->name == "grad")
-        suite.addGradients(dump);
-      else
-        suite.addPipeline("pass/" + pass->name, pass->name, dump);
+      suite.addPipeline("pass/" + pass->name, pass->name, dump);
   }
   size_t numRun = benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();

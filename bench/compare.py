@@ -2,9 +2,7 @@
 """Compares anf-opt with its peers, process against process (see docs/performance.md)."""
 
 import argparse
-import os
 import shlex
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -18,9 +16,21 @@ from harness import Contender, Failure, Stopwatch, format_bytes, format_seconds,
 from plot import Curves, write_plot
 
 ROOT = Path(__file__).resolve().parents[1]
-PACKAGES = {"opt-19": "llvm-19", "mlir-opt-19": "mlir-19-tools", "time": "time"}
+COMPILER_PACKAGES = {"llvm": "llvm-19", "mlir": "mlir-19-tools"}
 PEERS = ["llvm", "mlir", "protobuf", "cp", "mindspore"]
 MAIN_JOB = ["--inline-partials", "--dce"]
+# Some of the passes that have work to do on each shape. A run of these that changes nothing fails.
+KNOWN_WORK = {
+    "closures": ["O", "dce", "inline-partials", "merge-graphs"],
+    "chain": ["grad", "strip-types"],
+    "nested-calls": ["O", "inline"],
+    "if-chain": ["O", "flatten-switch", "lower-switch-calls"],
+    "nested-ifs": ["O", "flatten-switch"],
+    "shared-callee": ["O", "inline-partials"],
+    "captures": ["O", "inline", "lift-closures"],
+    "redundant": ["O", "cse", "dce"],
+    "loops": ["O", "dead-args", "flatten-tuples", "fold", "simplify-tuples", "specialize"],
+}
 
 
 @dataclass
@@ -57,6 +67,8 @@ class Bench:
                 f"{result.peak_bytes / size:.2f}",
                 result.work,
             ]
+            if result.finished
+            else [contender.name, "", "", "", "", result.work]
             for contender, result in zip(contenders, results, strict=True)
         ]
         header = ["command", "time", "ours / this", "peak memory", "peak / file", "checked"]
@@ -81,29 +93,31 @@ def passes(bench: Bench) -> None:
     """--dce and --cse in pass time, against LLVM's and MLIR's"""
     tools, nodes = bench.tools, bench.options.nodes
     links, groups = nodes // 10, nodes // 5
-    # What ours and theirs must leave. They have no Partials, and their CSE also removes the nodes
-    # that have no use to begin with.
+    # What ours and theirs must leave. They have no Partials.
     cases = [
         ("closures", "dce", 8 * links, (links + 1, 7 * links)),
-        ("closures", "cse", 10 * links, (links + 1, 8 * links)),
+        ("closures", "cse", 8 * links, (links + 1, 7 * links)),
         ("redundant", "dce", 4 * groups, (1, 4 * groups)),
-        ("redundant", "cse", 4 * groups, (1, 3 * groups)),
+        ("redundant", "cse", 3 * groups, (1, 3 * groups)),
     ]
     rows = []
     for shape, name, ours, theirs in cases:
-        if name not in (bench.options.passes or tools.listed("pass")):
-            continue
         model = tools.dump(shape, nodes)
+        # Their CSE also removes dead nodes, which would be more work than ours does.
+        model = tools.without_dead_code(model) if name == "cse" else model
+        given = tools.size(model)[1]
         contenders = [tools.anf_pass(model, name, ours)]
         if bench.wants("llvm"):
-            their_name, timer = ("dce", "DCEPass") if name == "dce" else ("early-cse", "EarlyCSEPass")
+            their_name, timer = (
+                ("dce", "DCEPass") if name == "dce" else ("early-cse", "EarlyCSEPass")
+            )
             contenders.append(tools.llvm(model, their_name, theirs, timer))
         if bench.wants("mlir") and name == "cse":
             contenders.append(tools.mlir(model, "cse", theirs, "CSE"))
         results = bench.stopwatch.race(contenders)
         for contender, result in zip(contenders, results, strict=True):
             # The peers print their times to a tenth of a millisecond, so they can be zero.
-            rate = f"{nodes / result.seconds / 1e6:.1f} M" if result.seconds else "-"
+            rate = f"{given / result.seconds / 1e6:.1f} M" if result.seconds else "-"
             speedup = f"{result.seconds / results[0].seconds:.2f}"
             time = format_seconds(result.seconds)
             rows.append([shape, contender.name, time, rate, speedup, result.work])
@@ -117,7 +131,9 @@ def pipeline(bench: Bench) -> None:
     rows = []
     for shape in bench.shapes():
         model = tools.dump(shape, nodes)
-        ours, peer = bench.stopwatch.race([tools.anf_opt(model, flags), tools.protobuf(model)])
+        has_work = flags == ["-O"] and "O" in KNOWN_WORK.get(shape, [])
+        contenders = [tools.anf_opt(model, flags, must_change=has_work), tools.protobuf(model)]
+        ours, peer = bench.stopwatch.race(contenders)
         times = [format_seconds(ours.seconds), format_seconds(peer.seconds)]
         sizes = [format_bytes(model.stat().st_size), format_bytes(ours.peak_bytes)]
         rows.append([shape, *times, f"{ours.seconds / peer.seconds:.2f}", *sizes, ours.work])
@@ -146,25 +162,28 @@ def scaling(bench: Bench) -> None:
             if (shape, name) == ("transformer", "grad"):
                 continue
             outputs: list[int] = []
+            has_work = name in KNOWN_WORK.get(shape, [])
             contenders = [
-                tools.counted(model, [f"--{name}"], count, outputs)
+                tools.counted(model, [f"--{name}"], count, outputs, has_work)
                 for model, count in zip(models, counts, strict=True)
             ]
             try:
                 results = bench.stopwatch.race(contenders)
             except Failure as failure:
                 failures.append(str(failure))
-                rows.append([shape, name, *["failed"] * len(sizes), "", "", ""])
+                rows.append([shape, name, *["failed"] * len(sizes), "", "", "", ""])
                 continue
             totals = [a + b for a, b in zip(counts, outputs, strict=True)]
             times = [result.seconds for result in results]
             peaks = [result.peak_bytes for result in results]
             growth = [_growth(totals, times), _growth(totals, peaks)]
-            rows.append([shape, name, *map(format_seconds, times), format_bytes(peaks[-1]), *growth])
+            costs = [*map(format_seconds, times), format_bytes(peaks[-1])]
+            rows.append([shape, name, *costs, *growth, results[-1].work])
             curves.setdefault(shape, {})[name] = list(zip(sizes, times, strict=True))
         for model in models:
             model.unlink()
-    header = ["shape", "pass", *[f"{n:,}" for n in sizes], "last peak", "time x", "memory x"]
+    header = ["shape", "pass", *[f"{n:,}" for n in sizes]]
+    header += ["last peak", "time x", "memory x", "last result"]
     print_table("Scaling: the cost of ten times the nodes, input plus output", header, rows)
     if curves:
         write_plot(curves, bench.options.plot)
@@ -176,15 +195,23 @@ def scaling(bench: Bench) -> None:
 def weights(bench: Bench) -> None:
     """a model that is nearly all weights, against cp"""
     model = bench.tools.dump("weights", 2 * bench.options.weights_mib)
-    contenders = [bench.tools.anf_opt(model, MAIN_JOB), bench.tools.round_trip(model)]
+    # It has no Partial and nothing dead, so every byte must come out.
+    ours = bench.tools.round_trip(model, MAIN_JOB)
     title = f"{bench.options.weights_mib:,} MiB of weights"
-    bench.file_to_file(title, model, [*contenders, *bench.file_peers(model)])
+    bench.file_to_file(title, model, [ours, *bench.file_peers(model)])
     model.unlink()
 
 
 def models(bench: Bench) -> None:
     """the files given by --model, or else a small export"""
     for model in bench.options.model or [ROOT / "test" / "models" / "nested_if.mindir"]:
+        if model.with_name(model.name.removesuffix("_graph.mindir") + "_variables").is_dir():
+            raise Failure(
+                f"{model} is split, and the peers would leave out its weights. "
+                "Join it first with `anf-opt --weights=inline`."
+            )
+        # This refuses any format that the peers cannot read.
+        bench.tools.size(model)
         ours = bench.tools.anf_opt(model, bench.options.flags or MAIN_JOB)
         bench.file_to_file(model.name, model, [ours, *bench.file_peers(model)])
 
@@ -194,20 +221,19 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
 }
 
 
-def install_peers() -> None:
-    missing = [package for program, package in PACKAGES.items() if not shutil.which(program)]
-    if missing:
-        apt = ["apt-get"] if os.geteuid() == 0 else ["sudo", "apt-get"]
-        for words in ["update"], ["install", "--yes", *missing]:
-            subprocess.run([*apt, *words], check=True, stdout=sys.stderr)
+def install_peers(options: argparse.Namespace) -> None:
+    packages = ["time"]
+    if {"closures", "passes"} & set(options.sections):
+        packages += [COMPILER_PACKAGES[peer] for peer in options.peers if peer in COMPILER_PACKAGES]
+    subprocess.run(
+        [ROOT / "test" / "install-packages.sh", *packages], check=True, stdout=sys.stderr
+    )
 
 
 def build() -> Path:
-    folder = ROOT / "build"
-    subprocess.run(["cmake", "-S", ROOT, "-B", folder], check=True, stdout=sys.stderr)
-    jobs = f"-j{os.cpu_count()}"
-    subprocess.run(["cmake", "--build", folder, jobs], check=True, stdout=sys.stderr)
-    return folder / "bin"
+    targets = ["anf-opt", "anf-gen", "anf-bench", "anf-bench-protobuf", "anf-bench-translate"]
+    subprocess.run([ROOT / "test" / "build.sh", *targets], check=True, stdout=sys.stderr)
+    return ROOT / "build" / "bin"
 
 
 def find_mindspore(python: str) -> str | None:
@@ -228,11 +254,11 @@ def parse_options() -> argparse.Namespace:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
-    add("sections", nargs="*", help="default: all, or just `models` with --model")
+    add("sections", nargs="*", help="default: all; --model selects `models`")
     add("--nodes", type=int, default=1_000_000, help="the size of a dump (default: %(default)s)")
     add("--sizes", type=sizes, default="10000,100000,1000000", help="for scaling: %(default)s")
     add("--shapes", type=names, help="for pipeline and scaling (default: all)")
-    add("--passes", type=names, help="for passes and scaling (default: all)")
+    add("--passes", type=names, help="for scaling (default: all)")
     add("--peers", type=names, default=PEERS, help=f"default: {','.join(PEERS)}")
     add("--model", type=Path, action="append", help="a MindIR file of your own; may be repeated")
     add("--flags", type=shlex.split, help="for pipeline and models, as in --flags='--cse --dce'")
@@ -248,14 +274,16 @@ def parse_options() -> argparse.Namespace:
             parser.error(f"{unknown[0]!r} is not one of {', '.join(known)}")
     if len(options.sizes) < 2 or min(options.nodes, *options.sizes) < 100:
         parser.error("--sizes needs at least two sizes, and no size may be below 100")
-    options.sections = options.sections or (["models"] if options.model else list(SECTIONS))
+    if options.model and "models" not in options.sections:
+        options.sections.append("models")
+    options.sections = options.sections or list(SECTIONS)
     return options
 
 
 def main() -> int:
     options = parse_options()
     try:
-        install_peers()
+        install_peers(options)
         tools_folder = options.bin.resolve() if options.bin else build()
         mindspore = find_mindspore(options.python)
     except (OSError, subprocess.CalledProcessError) as error:
@@ -267,6 +295,8 @@ def main() -> int:
         bench = Bench(options, tools, Stopwatch(Path(name), options.repeats, options.timeout))
         for section in options.sections:
             try:
+                tools.check_names("shape", options.shapes or [])
+                tools.check_names("pass", options.passes or [])
                 SECTIONS[section](bench)
             except (Failure, OSError) as failure:
                 print(f"compare.py: {section}: {failure}", file=sys.stderr)

@@ -4,6 +4,7 @@ import filecmp
 import json
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from harness import Contender, Failure, expect, run
 
 # The numbers of graphs or functions, and of nodes or instructions.
 Size = tuple[int, int]
+
+UNCHANGED = "writes the same bytes"
 
 # Importing MindSpore takes seconds, which are not counted.
 MINDSPORE_LOAD = """
@@ -90,6 +93,11 @@ class Tools:
         lines = [line.split() for line in run([self.bin / "anf-bench", "--list"]).splitlines()]
         return [name for what, name in lines if what == kind]
 
+    def check_names(self, kind: str, names: list[str]) -> None:
+        known = self.listed(kind)
+        if unknown := [name for name in names if name not in known]:
+            raise Failure(f"no {kind} is called {unknown[0]!r}; there are {', '.join(known)}")
+
     def dump(self, shape: str, nodes: int, floats: bool = False) -> Path:
         path = self.scratch / f"{shape}{'-f32' * floats}-{nodes}.mindir"
         if not path.exists():
@@ -97,6 +105,12 @@ class Tools:
             run([self.bin / "anf-gen", *flags, "-o", path])
             # Otherwise the kernel would write it out while something is being timed.
             os.sync()
+        return path
+
+    def without_dead_code(self, model: Path) -> Path:
+        path = model.with_stem(f"{model.stem}-live")
+        run([self.bin / "anf-opt", model, "--dce", "-o", path])
+        os.sync()
         return path
 
     def size(self, model: Path) -> Size:
@@ -112,22 +126,35 @@ class Tools:
             text.unlink()
         return path
 
-    def anf_opt(self, model: Path, flags: list[str], wanted: Size | None = None) -> Contender:
-        out = self.scratch / "out.mindir"
-        return Contender(
-            " ".join(["anf-opt", *flags]),
-            [self.bin / "anf-opt", model, *flags, "-o", out],
-            lambda: _checked("anf-opt", self.size(out), wanted),
-            out,
-        )
+    def _size_if_changed(self, model: Path, out: Path, must_change: bool) -> Size | None:
+        if not _same_bytes(model, out):
+            return self.size(out)
+        if must_change:
+            raise Failure(f"anf-opt had work to do on {model.name}, and changed nothing")
+        return None
 
-    def counted(self, model: Path, flags: list[str], nodes: int, counts: list[int]) -> Contender:
+    def anf_opt(
+        self, model: Path, flags: list[str], wanted: Size | None = None, must_change: bool = False
+    ) -> Contender:
+        out = self.scratch / "out.mindir"
+
+        def check() -> str:
+            size = self._size_if_changed(model, out, must_change or wanted is not None)
+            return _checked("anf-opt", size, wanted) if size else UNCHANGED
+
+        command: list[str | Path] = [self.bin / "anf-opt", model, *flags, "-o", out]
+        return Contender(" ".join(["anf-opt", *flags]), command, check, out)
+
+    def counted(
+        self, model: Path, flags: list[str], nodes: int, counts: list[int], must_change: bool
+    ) -> Contender:
         """anf-opt on a model of `nodes`. Its check adds the number in its output to `counts`."""
         out = self.scratch / "out.mindir"
 
         def check() -> str:
-            counts.append(nodes if _same_bytes(model, out) else self.size(out)[1])
-            return ""
+            size = self._size_if_changed(model, out, must_change)
+            counts.append(size[1] if size else nodes)
+            return _describe(size) if size else UNCHANGED
 
         return replace(self.anf_opt(model, flags), check=check)
 
@@ -181,19 +208,27 @@ class Tools:
         def check() -> str:
             if not _same_bytes(model, out):
                 raise Failure(f"{name} did not write the bytes of {model}")
-            return "writes the same bytes"
+            return UNCHANGED
 
         return Contender(name, [*command, out], check, out)
 
-    def round_trip(self, model: Path) -> Contender:
-        return self.copier("anf-opt, no passes", model, [self.bin / "anf-opt", model, "-o"])
+    def round_trip(self, model: Path, flags: Sequence[str] = ()) -> Contender:
+        name = " ".join(["anf-opt", *flags]) if flags else "anf-opt, no passes"
+        return self.copier(name, model, [self.bin / "anf-opt", model, *flags, "-o"])
 
     def protobuf(self, model: Path) -> Contender:
-        return self.copier("libprotobuf, no passes", model, [self.bin / "anf-bench-protobuf", model])
+        name, out = "libprotobuf, no passes", self.scratch / "copy.mindir"
+
+        def check() -> str:
+            if _same_bytes(model, out):
+                return UNCHANGED
+            # A file from another writer may come out with its fields in another order.
+            return _checked(name, self.size(out), self.size(model))
+
+        return Contender(name, [self.bin / "anf-bench-protobuf", model, out], check, out)
 
     def cp(self, model: Path) -> Contender:
-        # A file system that shares blocks would copy nothing.
-        return self.copier("cp", model, ["cp", "--reflink=never", model])
+        return self.copier("cp", model, ["cp", model])
 
     def mindspore_load(self, model: Path) -> list[Contender]:
         """Empty where MindSpore is not installed, or would refuse the file's name."""
@@ -205,5 +240,6 @@ class Tools:
                 [self.mindspore, "-c", MINDSPORE_LOAD, model],
                 lambda: "returns a graph, and writes nothing",
                 own_time=lambda printed: _seconds(r"^seconds (\S+)$", printed),
+                may_fail=True,
             )
         ]

@@ -30,6 +30,8 @@ class Contender:
     output: Path | None = None
     # For a command that measures its own time, in seconds, from what it printed.
     own_time: Callable[[str], float] | None = None
+    # Its failure is a result to report, and does not end the race.
+    may_fail: bool = False
 
 
 @dataclass
@@ -39,6 +41,7 @@ class Measurement:
     seconds: float = math.inf
     peak_bytes: int = 0
     work: str = ""
+    finished: bool = True
 
 
 def expect(what: str, found: object, wanted: object) -> None:
@@ -46,12 +49,12 @@ def expect(what: str, found: object, wanted: object) -> None:
         raise Failure(f"{what}: found {found}, but expected {wanted}")
 
 
-def run(command: Command, timeout: float | None = None) -> str:
-    """Returns what the command printed, on either stream."""
+def run(command: Command, timeout: float | None = None, prefix: Command = ()) -> str:
+    """Returns what the command printed, on either stream. `prefix` is a command that starts it."""
     words = [str(word) for word in command]
     # A group of its own, so that a timeout also ends the child of GNU time.
     with subprocess.Popen(
-        words,
+        [*prefix, *words],
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
@@ -67,11 +70,12 @@ def run(command: Command, timeout: float | None = None) -> str:
             os.killpg(process.pid, signal.SIGKILL)
             if isinstance(stop, KeyboardInterrupt):
                 raise
-            raise Failure(f"{shlex.join(words)} ran for over {timeout:g} s") from None
+            raise Failure(f"ran for over {timeout:g} s\n  in: {shlex.join(words)}") from None
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)
     if process.returncode != 0:
-        raise Failure(f"{shlex.join(words)} ended with {process.returncode}: {printed[-500:]}")
+        cause = printed.strip()[-500:] or f"ended with {process.returncode}"
+        raise Failure(f"{cause}\n  in: {shlex.join(words)}")
     return printed
 
 
@@ -89,7 +93,7 @@ class Stopwatch:
         if contender.output:
             contender.output.unlink(missing_ok=True)
         start = time.perf_counter()
-        printed = run([*prefix, *contender.command], self.timeout)
+        printed = run(contender.command, self.timeout, prefix)
         elapsed = time.perf_counter() - start
         seconds = contender.own_time(printed) if contender.own_time else elapsed
         result.seconds = min(result.seconds, seconds)
@@ -102,13 +106,21 @@ class Stopwatch:
         # Our own wait4 would count this interpreter's memory as the child's.
         peak = self.scratch / "peak"
         for contender, result in zip(contenders, results, strict=True):
-            spent.append(self._once(contender, result, ["time", "-f", "%M", "-o", peak]))
+            try:
+                spent.append(self._once(contender, result, ["time", "-f", "%M", "-o", peak]))
+            except Failure as failure:
+                if not contender.may_fail:
+                    raise
+                cause = str(failure).split("\n  in: ")[0].splitlines()[-1]
+                result.work, result.finished = f"failed: {cause}", False
+                spent.append(math.inf)
+                continue
             result.peak_bytes = 1024 * int(peak.read_text())
             result.work = contender.check()
         turn = 1
         while turn < self.repeats or min(spent) < ENOUGH_SECONDS:
             for k, contender in enumerate(contenders):
-                if turn < self.repeats or spent[k] < ENOUGH_SECONDS:
+                if results[k].finished and (turn < self.repeats or spent[k] < ENOUGH_SECONDS):
                     spent[k] += self._once(contender, results[k])
             turn += 1
         for contender in contenders:
