@@ -2,6 +2,7 @@
 
 #include <cerrno>
 
+#include <fcntl.h>
 #include <unistd.h>
 
 namespace anf {
@@ -32,6 +33,8 @@ uint64_t appendRange(FilePlace source, uint64_t size, int target, uint64_t targe
       if (off_t nextHole = lseek(source.descriptor, from, SEEK_HOLE); nextHole > from)
         step = std::min(step, nextHole - from);
     }
+    // Only a hint: blocks cost less as one extent than one by one.
+    (void)fallocate(target, FALLOC_FL_KEEP_SIZE, to, step);
     if (copy_file_range(source.descriptor, &from, target, &to, step, 0) <= 0)
       break;
   }
