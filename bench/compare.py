@@ -21,10 +21,10 @@ PEERS = ["llvm", "mlir", "protobuf", "cp", "mindspore"]
 MAIN_JOB = ["--inline-partials", "--dce"]
 # Some of the passes that have work to do on each shape. A run of these that changes nothing fails.
 KNOWN_WORK = {
-    "closures": ["O", "dce", "inline-partials", "merge-graphs"],
+    "closures": ["O", "dce", "inline-partials", "lower-switch-calls", "merge-graphs"],
     "chain": ["grad", "strip-types"],
     "nested-calls": ["O", "inline"],
-    "if-chain": ["O", "flatten-switch", "lower-switch-calls"],
+    "if-chain": ["O", "flatten-switch", "inline-partials"],
     "nested-ifs": ["O", "flatten-switch"],
     "shared-callee": ["O", "inline-partials"],
     "captures": ["O", "inline", "lift-closures"],
