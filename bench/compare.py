@@ -153,8 +153,10 @@ def scaling(bench: Bench) -> None:
     tools, sizes = bench.tools, bench.options.sizes
     names = bench.options.passes or tools.listed("pass")
     curves: Curves = {}
-    rows, failures = [], []
+    failures = []
+    header = ["pass", *[f"{n:,}" for n in sizes], "last peak", "time x", "memory x", "last result"]
     for shape in bench.shapes():
+        rows = []
         models = [tools.dump(shape, nodes, floats=True) for nodes in sizes]
         counts = [tools.size(model)[1] for model in models]
         for name in names:
@@ -171,20 +173,18 @@ def scaling(bench: Bench) -> None:
                 results = bench.stopwatch.race(contenders)
             except Failure as failure:
                 failures.append(str(failure))
-                rows.append([shape, name, *["failed"] * len(sizes), "", "", "", ""])
+                rows.append([name, *["failed"] * len(sizes), "", "", "", ""])
                 continue
             totals = [a + b for a, b in zip(counts, outputs, strict=True)]
             times = [result.seconds for result in results]
             peaks = [result.peak_bytes for result in results]
             growth = [_growth(totals, times), _growth(totals, peaks)]
             costs = [*map(format_seconds, times), format_bytes(peaks[-1])]
-            rows.append([shape, name, *costs, *growth, results[-1].work])
+            rows.append([name, *costs, *growth, results[-1].work])
             curves.setdefault(shape, {})[name] = list(zip(sizes, times, strict=True))
         for model in models:
             model.unlink()
-    header = ["shape", "pass", *[f"{n:,}" for n in sizes]]
-    header += ["last peak", "time x", "memory x", "last result"]
-    print_table("Scaling: the cost of ten times the nodes, input plus output", header, rows)
+        print_table(f"{shape}: the cost of ten times the nodes, input plus output", header, rows)
     if curves:
         write_plot(curves, bench.options.plot)
         print(f"\nThe plot is in {bench.options.plot}.")
