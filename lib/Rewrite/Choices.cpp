@@ -155,12 +155,11 @@ Outcome ArmUnifier::run() {
   bool hasForm = Form == ArmForm::Graphs ? !HasPartial : !HasIndirectPartial;
   if (hasForm && !Passed.hasStructure() && &Outer == &Call)
     return Outcome::noMatch();
-  // A few arms that this call alone uses grow by a constant factor. Anything else is charged, at
-  // about the cost of a node for every four parameters.
+  // A few arms that this call alone uses grow by a constant factor. Anything else is charged.
   constexpr size_t fewArms = 8;
   Union = Passed.leafValues();
   bool isFree = !IsShared && Arms.size() <= fewArms && !Passed.hasStructure() && &Outer == &Call;
-  if (!isFree && !TheInliner.spend(Arms.size() * (1 + Union.size() / 4)))
+  if (!isFree && !TheInliner.spend(Arms.size() * (1 + Union.size() / Inliner::OperandsPerNode)))
     return TheRewriter.decline(Call, "the arms' new signature would pass the growth budget");
 
   TheRewriter.insertBefore(Outer);

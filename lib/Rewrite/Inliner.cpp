@@ -66,11 +66,17 @@ bool Inliner::spend(uint64_t nodes) {
   return true;
 }
 
-/// What a copy costs. It is never 0, so that the budget ends any recursion.
+uint64_t Inliner::costOf(const Graph &graph) {
+  uint64_t cost = 1 + graph.numParameters() / OperandsPerNode;
+  for (const CNode &node : graph.nodes())
+    cost += 1 + node.numArgs() / OperandsPerNode;
+  return cost;
+}
+
 static uint64_t copySize(const Graph &graph, ArrayRef<Graph *> nested) {
-  uint64_t size = 1 + graph.numNodes();
+  uint64_t size = Inliner::costOf(graph);
   for (Graph *member : nested)
-    size += 1 + member->numNodes();
+    size += Inliner::costOf(*member);
   return size;
 }
 

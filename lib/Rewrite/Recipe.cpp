@@ -33,7 +33,7 @@ bool Recipe::takeApart(Value *value, unsigned depth) {
   unsigned fuel = 64;
   if (depth >= DeepestStructure || Steps.size() > MostSteps || !holdsStructure(value, 0, fuel))
     return false;
-  Depth = std::max(Depth, depth + 1);
+  HasStructure = true;
   Resolution resolved = resolve(value);
   llvm::append_range(Bypassed, resolved.bypassed);
   auto begin = [&](Kind kind, size_t count) {
@@ -64,7 +64,7 @@ bool Recipe::takeApart(Value *value, unsigned depth) {
 void Recipe::append(Value *value, Parameter *receiver, unsigned depth) {
   auto *constant = dyn_cast<Constant>(value);
   if (constant && Settings.isKnownConstant && Settings.isKnownConstant(*constant, receiver)) {
-    Depth = std::max(Depth, depth + 1);
+    HasStructure = true;
     Steps.push_back({Kind::Known, 0, constant});
     return;
   }

@@ -1,11 +1,9 @@
 #include "anf/Rewrite/Specialize.h"
 
-#include "anf/Analysis/CallGraph.h"
+#include "LoopVersions.h"
 #include "anf/Analysis/Callees.h"
 #include "anf/Analysis/Captures.h"
 #include "anf/Rewrite/Cloner.h"
-
-#include "llvm/ADT/SetVector.h"
 
 namespace anf {
 
@@ -31,30 +29,27 @@ static const char *whyNotCopyBound(CNode &partial, Graph &target, Inliner &inlin
   return isInside ? "the callee is recursive" : nullptr;
 }
 
-/// Whether a graph that is nested in `loop` may go round it as an argument. Each version of the
-/// loop would have its own copy of that graph to pass, and so would need yet another version.
-static bool passesOwnClosure(Graph &loop, const CallGraph &calls) {
-  llvm::SmallSetVector<Value *, 8> holders;
-  for (Graph *nested : nestedGraphs(loop))
-    holders.insert(nested);
-  for (size_t next = 0; next < holders.size(); ++next) {
-    for (Use &use : holders[next]->uses()) {
-      CNode *user = use.user();
-      if (!user || use.isCallee())
-        continue;
-      auto partial = PartialView::match(user);
-      Value *receiver = partial ? partial->target() : calledValue(*user);
-      if (receiver && receiver != use.get()) {
-        auto *graph = dyn_cast<Graph>(resolve(receiver).target);
-        if (!graph || calls.inSameCycle(graph, &loop))
-          return true;
-      }
-      if (!calledValue(*user) && mayHoldFunction(user))
-        holders.insert(user);
-    }
-  }
-  return false;
+/// Leaves are passed as often as they occur, so that more calls can share a version. But where each
+/// closure in a chain holds the one before twice, their number would double at every link.
+static Recipe makeRecipe(ValueRange given, Graph &callee, ConstantFilter isKnownConstant,
+                         SmallVectorImpl<unsigned> &positions) {
+  auto make = [&](bool shareLeaves) {
+    Recipe recipe({shareLeaves, isKnownConstant});
+    positions.clear();
+    for (unsigned i = 0; i < given.size(); ++i)
+      positions.push_back(recipe.add(given[i], callee.parameter(i)));
+    return recipe;
+  };
+  constexpr size_t mostUnshared = 16;
+  Recipe recipe = make(false);
+  if (recipe.numLeaves() > given.size() + mostUnshared)
+    return make(true);
+  return recipe;
 }
+
+Specializer::Specializer(Rewriter &rewriter, Inliner &inliner)
+    : TheRewriter(rewriter), TheInliner(inliner), Loops(std::make_unique<LoopVersions>()) {}
+Specializer::~Specializer() = default;
 
 Outcome Specializer::specialize(CNode &site, ConstantFilter isKnownConstant) {
   auto partial = PartialView::match(&site);
@@ -62,19 +57,12 @@ Outcome Specializer::specialize(CNode &site, ConstantFilter isKnownConstant) {
   ValueRange given = partial ? partial->boundArgs() : site.args();
   if (!callee || (!partial && given.size() != callee->numParameters()))
     return Outcome::noMatch();
-  Recipe recipe({.isKnownConstant = isKnownConstant});
   SmallVector<unsigned> positions;
-  for (unsigned i = 0; i < given.size(); ++i)
-    positions.push_back(recipe.add(given[i], callee->parameter(i)));
+  Recipe recipe = makeRecipe(given, *callee, isKnownConstant, positions);
   if (!recipe.hasStructure())
     return Outcome::noMatch();
   if (inlinePolicy(*callee) == InlinePolicy::Sealed)
     return TheRewriter.decline(site, "the callee is a fused kernel");
-  // Recursion that wraps its closure in another on each trip would need a version for each.
-  constexpr unsigned deepestInRecursion = 4;
-  auto &calls = TheRewriter.analysis<CallGraph>();
-  if (calls.isRecursive(callee) && recipe.depth() > deepestInRecursion)
-    return TheRewriter.decline(site, "the closures nest too deeply for a recursive callee");
 
   std::vector<uint32_t> key = recipe.key();
   key.push_back(given.size());
@@ -82,13 +70,19 @@ Outcome Specializer::specialize(CNode &site, ConstantFilter isKnownConstant) {
   Graph *&version = Versions[key];
   CNode *inner = nullptr;
   if (!version || version->isErased()) {
-    if (calls.isRecursive(callee) &&
-        (Endless.contains(callee) || passesOwnClosure(*callee, calls))) {
-      Endless.insert(callee);
-      return TheRewriter.decline(site, "each version of the loop would pass itself a new closure");
+    const char *reason = nullptr;
+    if (auto &calls = TheRewriter.analysis<CallGraph>(); calls.isRecursive(callee)) {
+      SmallVector<Parameter *> functions;
+      for (unsigned i = 0; i < given.size(); ++i)
+        if (!recipe.isLeaf(positions[i]) && mayHoldFunction(given[i]))
+          functions.push_back(callee->parameter(i));
+      reason = Loops->whyNotAdd(site, *callee, functions, calls);
     }
-    if (const char *reason =
-            partial ? whyNotCopyBound(site, *callee, TheInliner) : TheInliner.whyNotPlace(site))
+    if (!reason)
+      reason = partial ? whyNotCopyBound(site, *callee, TheInliner) : TheInliner.whyNotPlace(site);
+    if (!reason && !TheInliner.spend(recipe.numLeaves() / Inliner::OperandsPerNode))
+      reason = "the new parameters would pass the growth budget";
+    if (reason)
       return TheRewriter.decline(site, reason);
     version = createGraphLike(TheRewriter, *callee);
     recipe.addParameters(*version);

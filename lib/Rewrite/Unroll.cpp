@@ -208,7 +208,7 @@ const char *Unroller::whyNotCopyTrips(Inliner &inliner) const {
     for (Graph *member : copied) {
       if (member == Entry.graph() || member->isMain())
         return "the loop is entered from inside itself";
-      size += times * (1 + member->numNodes());
+      size += times * Inliner::costOf(*member);
     }
   }
   return inliner.canAfford(size) ? nullptr : "unrolling would pass the growth budget";

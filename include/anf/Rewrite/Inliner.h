@@ -26,9 +26,15 @@ Graph *calledGraph(const CNode &call);
 /// one body is moved many times.
 class Inliner {
 public:
+  /// So many arguments or parameters take about the memory of a node, and are charged as one.
+  static constexpr uint64_t OperandsPerNode = 4;
+
   /// `budget` is the most nodes to copy. 0 means 10,000 plus twice the size of the module.
   explicit Inliner(Rewriter &rewriter, uint64_t budget = 0);
 
+  /// What a copy of the graph costs, without those nested in it. It is never 0, so that the budget
+  /// ends any recursion.
+  static uint64_t costOf(const Graph &graph);
   /// Whether `call` is the only use of its `calledGraph`.
   static bool wouldMove(const CNode &call);
 

@@ -4,11 +4,11 @@
 
 #include "anf/Rewrite/Inliner.h"
 
-#include "llvm/ADT/DenseSet.h"
-
 #include <map>
 
 namespace anf {
+
+class LoopVersions;
 
 /// Whether a constant is to be built into a graph. The parameter receives it, and may be null.
 using ConstantFilter = function_ref<bool(Constant &, Parameter *)>;
@@ -37,9 +37,9 @@ public:
   unsigned add(Value *value, Parameter *receiver = nullptr);
 
   /// Whether anything added is more than a leaf.
-  bool hasStructure() const { return Depth > 0; }
-  /// How deeply the structure nests.
-  unsigned depth() const { return Depth; }
+  bool hasStructure() const { return HasStructure; }
+  bool isLeaf(unsigned position) const { return Steps[position].kind == Kind::Leaf; }
+  size_t numLeaves() const { return Leaves.size(); }
   /// In the order in which they are passed: as found, but tokens last.
   SmallVector<Leaf> leaves() const;
   SmallVector<Value *> leafValues() const;
@@ -80,7 +80,7 @@ private:
   llvm::SmallDenseMap<Value *, uint32_t> LeafIndex;
   SmallVector<Value *, 2> Bypassed;
   unsigned NumTokens = 0;
-  unsigned Depth = 0;
+  bool HasStructure = false;
 };
 
 /// Makes `wrapper`, a new graph that only calls another, into that graph with a new signature:
@@ -92,7 +92,8 @@ void absorbCallee(Graph &wrapper, CNode &call, Inliner &inliner);
 /// with the same known arguments share a version, which is how recursion ends.
 class Specializer {
 public:
-  Specializer(Rewriter &rewriter, Inliner &inliner) : TheRewriter(rewriter), TheInliner(inliner) {}
+  Specializer(Rewriter &rewriter, Inliner &inliner);
+  ~Specializer();
 
   /// For a direct call, or a Partial of a graph. Closures are always known, and so are the
   /// constants that the predicate accepts.
@@ -103,8 +104,7 @@ private:
   Inliner &TheInliner;
   /// By the callee's id, followed by the recipe's key.
   std::map<std::vector<uint32_t>, Graph *> Versions;
-  /// The loops that have been found to need versions without end.
-  llvm::DenseSet<Graph *> Endless;
+  std::unique_ptr<LoopVersions> Loops;
 };
 
 } // namespace anf
