@@ -1,5 +1,6 @@
 #include "anf/Rewrite/Cloner.h"
 
+#include "CopyHistory.h"
 #include "anf/Analysis/CallGraph.h"
 #include "anf/Analysis/Callees.h"
 #include "anf/Analysis/Captures.h"
@@ -21,6 +22,7 @@ Graph *createGraphLike(Rewriter &rewriter, Graph &original) {
   graph->setResultTypeRecord(original.resultTypeRecord());
   if (auto *calls = rewriter.analyses().getIfCached<CallGraph>())
     calls->inherit(graph, &original);
+  rewriter.analyses().getLasting<CopyHistory>().add(*graph, original, rewriter.graph());
   return graph;
 }
 

@@ -1,6 +1,7 @@
 #include "anf/Rewrite/Specialize.h"
 
-#include "LoopVersions.h"
+#include "CopyHistory.h"
+#include "EndlessLoops.h"
 #include "anf/Analysis/Callees.h"
 #include "anf/Analysis/Captures.h"
 #include "anf/Rewrite/Cloner.h"
@@ -40,16 +41,26 @@ static Recipe makeRecipe(ValueRange given, Graph &callee, ConstantFilter isKnown
       positions.push_back(recipe.add(given[i], callee.parameter(i)));
     return recipe;
   };
-  constexpr size_t mostUnshared = 16;
+  constexpr size_t few = 64;
   Recipe recipe = make(false);
-  if (recipe.numLeaves() > given.size() + mostUnshared)
-    return make(true);
-  return recipe;
+  if (recipe.numLeaves() <= given.size() + few)
+    return recipe;
+  return make(recipe.numLeaves() > 2 * make(true).numLeaves() + few);
 }
 
-Specializer::Specializer(Rewriter &rewriter, Inliner &inliner)
-    : TheRewriter(rewriter), TheInliner(inliner), Loops(std::make_unique<LoopVersions>()) {}
-Specializer::~Specializer() = default;
+const char *Specializer::whyEndless(CNode &site, Graph &callee, ArrayRef<Parameter *> functions) {
+  if (TheRewriter.analyses().getLasting<CopyHistory>().breedsCopies(callee, *site.graph()))
+    return "each version of the callee has asked for another";
+  auto &calls = TheRewriter.analysis<CallGraph>();
+  if (!calls.isRecursive(&callee))
+    return nullptr;
+  if (!PassingOwnClosure.contains(&callee) && passesOwnClosure(callee, calls))
+    PassingOwnClosure.insert(&callee);
+  auto isWrapped = [&](Parameter *function) { return getsItselfWrapped(*function, calls); };
+  if (PassingOwnClosure.contains(&callee) || llvm::any_of(functions, isWrapped))
+    return "each version of the loop would pass itself a new closure";
+  return nullptr;
+}
 
 Outcome Specializer::specialize(CNode &site, ConstantFilter isKnownConstant) {
   auto partial = PartialView::match(&site);
@@ -70,20 +81,18 @@ Outcome Specializer::specialize(CNode &site, ConstantFilter isKnownConstant) {
   Graph *&version = Versions[key];
   CNode *inner = nullptr;
   if (!version || version->isErased()) {
-    const char *reason = nullptr;
-    if (auto &calls = TheRewriter.analysis<CallGraph>(); calls.isRecursive(callee)) {
-      SmallVector<Parameter *> functions;
-      for (unsigned i = 0; i < given.size(); ++i)
-        if (!recipe.isLeaf(positions[i]) && mayHoldFunction(given[i]))
-          functions.push_back(callee->parameter(i));
-      reason = Loops->whyNotAdd(site, *callee, functions, calls);
-    }
+    SmallVector<Parameter *> functions;
+    for (unsigned i = 0; i < given.size(); ++i)
+      if (!recipe.isLeaf(positions[i]) && mayHoldFunction(given[i]))
+        functions.push_back(callee->parameter(i));
+    const char *reason = whyEndless(site, *callee, functions);
     if (!reason)
       reason = partial ? whyNotCopyBound(site, *callee, TheInliner) : TheInliner.whyNotPlace(site);
     if (!reason && !TheInliner.spend(recipe.numLeaves() / Inliner::OperandsPerNode))
       reason = "the new parameters would pass the growth budget";
     if (reason)
       return TheRewriter.decline(site, reason);
+    TheRewriter.insertBefore(site);
     version = createGraphLike(TheRewriter, *callee);
     recipe.addParameters(*version);
     TheRewriter.insertAtEnd(*version);

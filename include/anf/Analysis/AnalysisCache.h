@@ -4,7 +4,8 @@
 
 #include "anf/IR/Module.h"
 
-#include <typeinfo>
+#include <map>
+#include <typeindex>
 
 namespace anf {
 
@@ -37,6 +38,15 @@ public:
     return nullptr;
   }
 
+  /// Notes of type `Notes`, made from the module at first use, which no `clear` drops. They last as
+  /// long as the pipeline, so they must bear any edit.
+  template <typename Notes> Notes &getLasting() {
+    std::shared_ptr<void> &notes = Lasting[typeid(Notes)];
+    if (!notes)
+      notes = std::make_shared<Notes>(TheModule);
+    return *static_cast<Notes *>(notes.get());
+  }
+
   /// Ends the life of every analysis handed out so far.
   void clear() { Results.clear(); }
   /// Likewise, unless they were all made from the module as it is now.
@@ -63,6 +73,7 @@ private:
 
   Module &TheModule;
   std::vector<Result> Results;
+  std::map<std::type_index, std::shared_ptr<void>> Lasting;
   uint64_t OldestRevision = 0;
   uint64_t SweptRevision = 0;
 };

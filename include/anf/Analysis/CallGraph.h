@@ -4,8 +4,6 @@
 
 #include "anf/IR/ValueMap.h"
 
-#include "llvm/ADT/DenseMap.h"
-
 namespace anf {
 
 /// Any mention of a graph counts as a call, since a function value may be called. This is a
@@ -24,20 +22,11 @@ public:
   bool inSameCycle(const Graph *a, const Graph *b) const {
     return isRecursive(a) && Cycles.lookup(a).component == Cycles.lookup(b).component;
   }
-  /// A number that the graphs of one cycle share with no others.
-  unsigned cycleOf(const Graph *graph) const { return Cycles.lookup(graph).component; }
 
   /// Gives a new graph the standing of the one that it copies or replaces.
   void inherit(const Graph *graph, const Graph *original) {
     Cycle cycle = Cycles.lookup(original);
     Cycles[graph] = cycle;
-    if (cycle.recursive)
-      Origins.try_emplace(graph, originOf(original));
-  }
-  /// For a recursive graph, the one of the snapshot that it inherits from, at any remove.
-  const Graph *originOf(const Graph *graph) const {
-    const Graph *origin = Origins.lookup(graph);
-    return origin ? origin : graph;
   }
 
 private:
@@ -46,7 +35,6 @@ private:
     bool recursive = false;
   };
   GraphMap<Cycle> Cycles;
-  llvm::DenseMap<const Graph *, const Graph *> Origins;
   std::vector<Graph *> Order;
   bool HasRecursion = false;
 };

@@ -4,11 +4,11 @@
 
 #include "anf/Rewrite/Inliner.h"
 
+#include "llvm/ADT/DenseSet.h"
+
 #include <map>
 
 namespace anf {
-
-class LoopVersions;
 
 /// Whether a constant is to be built into a graph. The parameter receives it, and may be null.
 using ConstantFilter = function_ref<bool(Constant &, Parameter *)>;
@@ -92,19 +92,20 @@ void absorbCallee(Graph &wrapper, CNode &call, Inliner &inliner);
 /// with the same known arguments share a version, which is how recursion ends.
 class Specializer {
 public:
-  Specializer(Rewriter &rewriter, Inliner &inliner);
-  ~Specializer();
+  Specializer(Rewriter &rewriter, Inliner &inliner) : TheRewriter(rewriter), TheInliner(inliner) {}
 
   /// For a direct call, or a Partial of a graph. Closures are always known, and so are the
   /// constants that the predicate accepts.
   Outcome specialize(CNode &site, ConstantFilter isKnownConstant = nullptr);
 
 private:
+  const char *whyEndless(CNode &site, Graph &callee, ArrayRef<Parameter *> functions);
+
   Rewriter &TheRewriter;
   Inliner &TheInliner;
   /// By the callee's id, followed by the recipe's key.
   std::map<std::vector<uint32_t>, Graph *> Versions;
-  std::unique_ptr<LoopVersions> Loops;
+  llvm::DenseSet<Graph *> PassingOwnClosure;
 };
 
 } // namespace anf

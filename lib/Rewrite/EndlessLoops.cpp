@@ -1,4 +1,4 @@
-#include "LoopVersions.h"
+#include "EndlessLoops.h"
 
 #include "anf/Analysis/Callees.h"
 #include "anf/Analysis/Captures.h"
@@ -8,9 +8,7 @@
 
 namespace anf {
 
-/// Whether a graph that is nested in `loop` may go round it as an argument. Each version of the
-/// loop would have its own copy of that graph to pass, and so would need yet another version.
-static bool passesOwnClosure(Graph &loop, const CallGraph &calls) {
+bool passesOwnClosure(Graph &loop, const CallGraph &calls) {
   llvm::SmallSetVector<Value *, 8> holders;
   for (Graph *nested : nestedGraphs(loop))
     holders.insert(nested);
@@ -51,18 +49,15 @@ static SmallVector<Parameter *, 2> receiversOf(const Use &argument, Value *funct
   return receivers;
 }
 
-/// Whether a parameter in the loop is given both one of `functions` and something that a Partial
-/// or a call has made of it. The search is short, and errs towards false.
-static bool wrapsOwnFunction(Graph &loop, ArrayRef<Parameter *> functions, const CallGraph &calls) {
-  // The flag marks what is made of a function, as against what only carries it.
+bool getsItselfWrapped(Parameter &function, const CallGraph &calls) {
+  // The flag marks what is made of the function, as against the function itself.
   llvm::SmallSetVector<llvm::PointerIntPair<Value *, 1, bool>, 8> flow;
-  for (Parameter *parameter : functions)
-    flow.insert({parameter, false});
+  flow.insert({&function, false});
   unsigned fuel = 512;
   for (size_t next = 0; next < flow.size(); ++next) {
     Value *value = flow[next].getPointer();
     bool isWrapped = flow[next].getInt();
-    if (isa<Parameter>(value) && flow.count({value, !isWrapped}))
+    if (value == &function && isWrapped)
       return true;
     for (Use &use : value->uses()) {
       if (--fuel == 0)
@@ -71,34 +66,18 @@ static bool wrapsOwnFunction(Graph &loop, ArrayRef<Parameter *> functions, const
       if (!user)
         continue;
       auto partial = PartialView::match(user);
-      Value *function = partial ? partial->target() : calledValue(*user);
-      if (function && function != value)
-        for (Parameter *receiver : receiversOf(use, function))
-          if (calls.inSameCycle(receiver->graph(), &loop))
+      Value *called = partial ? partial->target() : calledValue(*user);
+      if (called && called != value)
+        for (Parameter *receiver : receiversOf(use, called))
+          if (calls.inSameCycle(receiver->graph(), function.graph()))
             flow.insert({receiver, isWrapped});
-      if (mayHoldFunction(user))
-        flow.insert({user, isWrapped || function});
+      // A call of the function itself may well give data, or a function that needs no wrapping.
+      if (partial || SwitchView::match(user) ||
+          (isWrapped && called == value && mayHoldFunction(user)))
+        flow.insert({user, true});
     }
   }
   return false;
-}
-
-const char *LoopVersions::whyNotAdd(CNode &site, Graph &loop, ArrayRef<Parameter *> functions,
-                                    const CallGraph &calls) {
-  const char *endless = "each version of the loop would pass itself a new closure";
-  if (PassingOwnClosure.contains(&loop) || passesOwnClosure(loop, calls)) {
-    PassingOwnClosure.insert(&loop);
-    return endless;
-  }
-  if (wrapsOwnFunction(loop, functions, calls))
-    return endless;
-  // Those two refuse for good. This bounds whatever they miss, but the next sweep starts afresh.
-  constexpr unsigned mostTrips = 16;
-  auto &trips = NumTrips[calls.cycleOf(&loop)];
-  if (!calls.inSameCycle(site.graph(), &loop))
-    trips.clear();
-  bool isTooMany = ++trips[calls.originOf(&loop)] > mostTrips;
-  return isTooMany ? "the loop has had a new version on too many trips" : nullptr;
 }
 
 } // namespace anf
