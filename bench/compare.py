@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Compares anf-opt with its peers, process against process (see docs/performance.md)."""
+"""Compares anf-opt with its peers, process against process (see docs/benchmarks.md)."""
 
 import argparse
 import shlex
