@@ -17,6 +17,7 @@ public:
   bool hasFound(Value *value) const { return Found.contains(value); }
 
 private:
+  static constexpr size_t InitialFuel = 384;
   static constexpr size_t FuelPerQuestion = 16;
   void add(Value *value);
   bool isOperandOfFound(const Value &value) const;
@@ -25,7 +26,7 @@ private:
   SmallVector<CNode *, 16> Queue;
   size_t Next = 0;
   /// The number of operands that may still be visited.
-  size_t Fuel = 384;
+  size_t Fuel = InitialFuel;
 };
 
 /// The fewest values to depend on so that every effect which `dropped` reach is still reached,
