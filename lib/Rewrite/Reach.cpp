@@ -26,12 +26,12 @@ void Reach::add(Value *value) {
 bool Reach::contains(Value *value) {
   Fuel += FuelPerQuestion;
   for (; !Found.contains(value) && Next < Queue.size() && Fuel >= FuelPerQuestion; ++Next) {
+    // A search that gets this far tends to use all its fuel. One allocation saves the rehashing.
+    if (Next == NodesOfLongSearch)
+      Found.reserve(InitialFuel);
     // A training step has tuples as wide as it has weights, near every one of its updates.
     if (Queue[Next]->numOperands() > Fuel)
       continue;
-    // A search that gets this far tends to use all its fuel. One allocation saves the rehashing.
-    if (Next == 8)
-      Found.reserve(InitialFuel);
     Fuel -= Queue[Next]->numOperands();
     for (Value *operand : Queue[Next]->operands())
       add(operand);

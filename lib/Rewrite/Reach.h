@@ -19,6 +19,7 @@ public:
 private:
   static constexpr size_t InitialFuel = 384;
   static constexpr size_t FuelPerQuestion = 16;
+  static constexpr size_t NodesOfLongSearch = 8;
   void add(Value *value);
   bool isOperandOfFound(const Value &value) const;
 
