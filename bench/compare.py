@@ -162,6 +162,7 @@ def scaling(bench: Bench) -> None:
         for name in names:
             # A training step stores into its weights, and so has no gradient.
             if (shape, name) == ("transformer", "grad"):
+                rows.append([name, *[""] * (len(sizes) + 3), "not run: it has no gradient"])
                 continue
             outputs: list[int] = []
             has_work = name in KNOWN_WORK.get(shape, [])
