@@ -22,7 +22,8 @@ Graph *createGraphLike(Rewriter &rewriter, Graph &original) {
   graph->setResultTypeRecord(original.resultTypeRecord());
   if (auto *calls = rewriter.analyses().getIfCached<CallGraph>())
     calls->inherit(graph, &original);
-  rewriter.analyses().getLasting<CopyHistory>().add(*graph, original, rewriter.graph());
+  const Graph *maker = rewriter.hasInsertionPoint() ? &rewriter.graph() : nullptr;
+  rewriter.analyses().getLasting<CopyHistory>().add(*graph, original, maker);
   return graph;
 }
 

@@ -11,11 +11,11 @@ class CopyHistory {
 public:
   explicit CopyHistory(const Module &module) : Entries(module) {}
 
-  /// `copy` was made of `original`, for the sake of a node in `maker`.
-  void add(const Graph &copy, const Graph &original, const Graph &maker) {
+  /// `copy` was made of `original`, for the sake of a node in `maker` if that is not null.
+  void add(const Graph &copy, const Graph &original, const Graph *maker) {
     const Graph *origin = originOf(original);
     ++Entries[origin].numCopies;
-    Entries[&copy] = {.origin = origin, .maker = &maker};
+    Entries[&copy] = {.origin = origin, .maker = maker};
   }
 
   /// Whether `maker` ends a long line of copies of `graph`, each made for the one before. Once it

@@ -20,7 +20,11 @@ public:
   virtual ~Builder() = default;
 
   Module &module() const { return *TheModule; }
-  Graph &graph() const { return *Where; }
+  bool hasInsertionPoint() const { return Where != nullptr; }
+  Graph &graph() const {
+    assert(Where && "the builder has no insertion point");
+    return *Where;
+  }
   /// The node that new ones go ahead of; null at the end of the graph.
   CNode *insertionPoint() const { return Before; }
 
