@@ -29,7 +29,12 @@ PROGRAMS = [
     for path in sorted((ROOT / "test/Passes" / name).glob("*.anf"))
     if "// CASE:" in path.read_text()
 ]
-DTYPES = {"f32": np.float32, "i32": np.int32}
+DTYPES = {"f32": np.float32, "i32": np.int32, "bool": np.bool_}
+
+
+def scalar(word, dtype):
+    # NumPy takes any word for true.
+    return np.array({"true": True, "false": False}.get(word, word), dtype)
 
 
 @pytest.mark.parametrize("path", PROGRAMS, ids=lambda path: f"{path.parent.name}/{path.stem}")
@@ -39,7 +44,7 @@ def test_closure(path, anf_opt, run_model):
     dtypes = [DTYPES[name] for name in re.findall(r": (\w+)", signature)]
     runs = re.findall(r"// CASE: (.*) -> (.*)", text)
     cases = [
-        [np.array(value, dtype) for value, dtype in zip(inputs.split(), dtypes, strict=True)]
+        [scalar(value, dtype) for value, dtype in zip(inputs.split(), dtypes, strict=True)]
         for inputs, _ in runs
     ]
 
