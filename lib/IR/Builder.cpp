@@ -3,8 +3,7 @@
 namespace anf {
 
 CNode *Builder::apply(Value *callee, ArrayRef<Value *> args, const Type &type) {
-  assert(Where && "the builder has no insertion point");
-  CNode *node = Where->createNode(callee, args, Before);
+  CNode *node = graph().createNode(callee, args, Before);
   if (type.isKnown())
     node->setType(type);
   else if (auto *graph = dyn_cast<Graph>(callee))
