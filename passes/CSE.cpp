@@ -3,11 +3,12 @@
 // Nodes with the same operands wait for the same effects, so even those that read memory read the
 // same. What keeps two apart is an effect of their own, or a write to the result of one.
 #include "anf/Analysis/EqualLeaves.h"
+#include "anf/Analysis/MemoryAnalysis.h"
 #include "anf/Analysis/TwinTable.h"
-#include "anf/Analysis/WrittenValues.h"
 #include "anf/IR/Layout.h"
 #include "anf/Ops/Operator.h"
 #include "anf/Pass/PassRegistry.h"
+#include "anf/Rewrite/Sealing.h"
 
 namespace anf {
 namespace {
@@ -18,7 +19,7 @@ public:
       : TheRewriter(rewriter), Leaves(rewriter.analysis<EqualLeaves>()), Twins(rewriter.module()) {}
 
   void mergeIn(Graph &graph) {
-    if (graph.numNodes() < 2)
+    if (graph.numNodes() < 2 || isSealed(graph))
       return;
     for (CNode &node : llvm::make_early_inc_range(graph.nodes()))
       if (CNode **earlier = findOrInsert(node))
@@ -72,7 +73,7 @@ private:
     if (const OpInfo *info = effects.isPure() ? nullptr : findOp(node))
       if (info->has(OpInfo::Snapshot))
         return "it takes a snapshot";
-    if (TheRewriter.analysis<WrittenValues>().mayBeWritten(&node))
+    if (TheRewriter.analysis<MemoryAnalysis>().mayBeWritten(&node))
       return "its result may be written in place";
     return nullptr;
   }

@@ -32,15 +32,11 @@ bool isObfuscated(const Module &module) {
          });
 }
 
-/// Applies a rewrite everywhere but inside fused kernels.
-bool applyOutsideKernels(Rewriter &rewriter, ArrayRef<Root> roots, GraphOrder order,
-                         function_ref<Outcome(CNode &)> rewrite) {
+bool applyAt(Rewriter &rewriter, ArrayRef<Root> roots, GraphOrder order,
+             function_ref<Outcome(CNode &)> rewrite) {
   std::vector<Pattern> patterns;
   for (const Root &root : roots)
-    patterns.push_back({root, [&](CNode &node, Rewriter &) {
-                          bool isSealed = inlinePolicy(*node.graph()) == InlinePolicy::Sealed;
-                          return isSealed ? Outcome::noMatch() : rewrite(node);
-                        }});
+    patterns.push_back({root, [&](CNode &node, Rewriter &) { return rewrite(node); }});
   return applyPatterns(rewriter, patterns, order);
 }
 
@@ -59,7 +55,7 @@ Outcome mergeNestedTests(const ChoiceView &outer, const Decisions &decisions, Re
 }
 
 bool takeKnownArms(Rewriter &rewriter, Inliner &inliner) {
-  const auto &decisions = rewriter.analysis<Decisions>();
+  const Decisions decisions(rewriter.module(), rewriter.analyses());
   auto decide = [&](CNode &node) {
     auto choice = ChoiceView::match(&node);
     if (!choice)
@@ -78,21 +74,21 @@ bool takeKnownArms(Rewriter &rewriter, Inliner &inliner) {
     return decision->armsAreIdentical ? Outcome::changed("identical arms collapsed")
                                       : Outcome::changed("choices decided by an enclosing branch");
   };
-  return applyOutsideKernels(rewriter, {Builtin::Switch, Builtin::SwitchLayer},
-                             GraphOrder::CallersFirst, decide);
+  return applyAt(rewriter, {Builtin::Switch, Builtin::SwitchLayer}, GraphOrder::CallersFirst,
+                 decide);
 }
 
 bool unrollLoops(Rewriter &rewriter, Inliner &inliner, const UnrollOptions &options) {
   SmallVector<CNode *> exits;
   auto unroll = [&](CNode &call) { return unrollLoop(call, options, exits, inliner, rewriter); };
   if (!rewriter.analysis<CallGraph>().hasRecursion() ||
-      !applyOutsideKernels(rewriter, Root(Root::AnyCall), GraphOrder::CalleesFirst, unroll))
+      !applyAt(rewriter, Root(Root::AnyCall), GraphOrder::CalleesFirst, unroll))
     return false;
   // What follows a loop has one use once the loop's own graphs are gone.
   removeDeadCode(rewriter);
-  rewriter.analyses().clear();
+  rewriter.analyses().clearIfStale();
   llvm::DenseSet<CNode *> isExit(exits.begin(), exits.end());
-  applyOutsideKernels(rewriter, Root(Root::AnyCall), GraphOrder::CallersFirst, [&](CNode &call) {
+  applyAt(rewriter, Root(Root::AnyCall), GraphOrder::CallersFirst, [&](CNode &call) {
     if (!isExit.contains(&call) || inliner.whyNotMove(call))
       return Outcome::noMatch();
     inliner.inlineCall(call);
@@ -134,8 +130,8 @@ struct FlattenSwitch final : Pass {
       if (takeKnownArms(rewriter, inliner) ||
           (*maxTrips > 0 && unrollLoops(rewriter, inliner, {*maxTrips, *maxNodes})))
         return true;
-      hasSelected = *selectCost > 0 && applyOutsideKernels(rewriter, Root(Root::IndirectCall),
-                                                           GraphOrder::CalleesFirst, select);
+      hasSelected = *selectCost > 0 &&
+                    applyAt(rewriter, Root(Root::IndirectCall), GraphOrder::CalleesFirst, select);
       return hasSelected;
     });
     return Error::success();

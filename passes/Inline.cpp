@@ -59,8 +59,6 @@ private:
   }
 
   Outcome inlineUnless(const char *reason, CNode &call) {
-    if (inlinePolicy(*call.graph()) == InlinePolicy::Sealed)
-      return TheRewriter.decline(call, "the caller is a fused kernel");
     if (reason)
       return TheRewriter.decline(call, reason);
     TheInliner.inlineCall(call);

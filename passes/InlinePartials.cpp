@@ -138,7 +138,7 @@ struct InlinePartials final : Pass {
       uint64_t revision = context.module().revision();
       rewriteCalls();
       if (context.analysis<Captures>().any() && liftCaptures(rewriter, isOnlyCalled) > 0) {
-        rewriter.analyses().clear();
+        rewriter.analyses().clearIfStale();
         rewriteCalls();
       }
       removeDeadCode(rewriter);

@@ -5,20 +5,12 @@
 #include "anf/Analysis/Captures.h"
 #include "anf/Pass/PassRegistry.h"
 #include "anf/Rewrite/Cloner.h"
-#include "anf/Rewrite/Inliner.h"
 
 namespace anf {
 
 static Error liftClosures(PassContext &context) {
-  Rewriter &rewriter = context.rewriter();
-  auto shouldLift = [&](Graph &graph) {
-    if (inlinePolicy(graph) != InlinePolicy::Sealed)
-      return true;
-    (void)rewriter.decline(graph, "it is a fused kernel");
-    return false;
-  };
   if (context.analysis<Captures>().any())
-    liftCaptures(rewriter, shouldLift);
+    liftCaptures(context.rewriter(), [](Graph &) { return true; });
   return Error::success();
 }
 

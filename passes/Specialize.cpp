@@ -44,8 +44,10 @@ struct Specialize final : Pass {
         return false;
       if (!passesConstants(context.module()))
         return makeVersions(rewriter, inliner, nullptr);
-      return propagateConstantArguments(rewriter) ||
-             makeVersions(rewriter, inliner, &rewriter.analysis<ConstantBenefits>());
+      if (propagateConstantArguments(rewriter))
+        return true;
+      const ConstantBenefits worth(context.module(), rewriter.analyses());
+      return makeVersions(rewriter, inliner, &worth);
     });
     return Error::success();
   }
@@ -67,7 +69,7 @@ struct Specialize final : Pass {
       return !reason;
     };
     auto specialize = [&](CNode &site, Rewriter &) {
-      if (inlinePolicy(*site.graph()) == InlinePolicy::Sealed || (site.primitive() && !isArm(site)))
+      if (site.primitive() && !isArm(site))
         return Outcome::noMatch();
       return specializer.specialize(site, isKnown);
     };

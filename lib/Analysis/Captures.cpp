@@ -1,6 +1,7 @@
 #include "anf/Analysis/Captures.h"
 
 #include "anf/IR/Dominators.h"
+#include "anf/IR/Layout.h"
 
 #include "llvm/ADT/SetVector.h"
 
@@ -35,7 +36,15 @@ SmallVector<Graph *> nestedGraphs(const Graph &graph) {
   return {nested.begin(), nested.end()};
 }
 
-Captures::Captures(const Module &module) : Closed(module) {
+Captures::Captures(Module &module, AnalysisCache &) : Captures(module) {
+  Watch.start(module, EditWatch::Captures | (Any ? EditWatch::GraphUses : 0));
+}
+
+void Captures::compute() const {
+  const Module &module = *TheModule;
+  Any = false;
+  Closed = {};
+  Owners = {};
   for (Graph &graph : module.graphs())
     if (!Any && module.numGraphs() > 1)
       graph.forEachUse([&](Use &use) { Any |= use.isCapture(); });
@@ -50,14 +59,74 @@ Captures::Captures(const Module &module) : Closed(module) {
   SmallVector<Graph *> pending;
   for (Graph *owner : dominators.preorder()) {
     auto open = [&](Graph *graph) {
-      if (graph != owner && std::exchange(Closed[graph], false))
+      if (graph != owner && std::exchange(Closed[graph], false)) {
+        Owners[graph] = owner;
         pending.push_back(graph);
+      }
     };
     forEachCapturer(*owner, open);
     while (!pending.empty())
       for (Use &use : pending.pop_back_val()->uses())
         open(&use.graph());
   }
+}
+
+/// Looks at the graphs between a capture and the owner of its value.
+bool Captures::mayOpenClosedGraph(const Use &use) const {
+  // A longer way lies in a deep nest, where a walk for each edit would be quadratic.
+  constexpr size_t mostGraphs = 64;
+  const Graph *owner = use.get()->graph();
+  SmallVector<const Graph *> between;
+  auto add = [&](const Graph &graph) {
+    if (&graph != owner && std::exchange(Owners[&graph], owner) != owner)
+      between.push_back(&graph);
+  };
+  add(use.graph());
+  for (size_t index = 0; index < between.size(); ++index) {
+    if (Closed.lookup(between[index]))
+      return true;
+    if (index == mostGraphs) {
+      Closed = {};
+      ++NumRestarts;
+      Watch.setInterests(0);
+      return false;
+    }
+    for (Use &mention : between[index]->uses())
+      add(mention.graph());
+  }
+  return false;
+}
+
+void Captures::checkNewUses() const {
+  bool mustRestart = false;
+  Watch.drain([&](Use &use) {
+    if (mustRestart)
+      return;
+    if (auto *named = dyn_cast<Graph>(use.get())) {
+      // An owner whose body has moved away has handed its values on.
+      const Graph *owner = Owners.lookup(named);
+      mustRestart = owner && owner != &use.graph() && Closed.lookup(&use.graph()) &&
+                    !owner->isErased() && owner->output() != owner;
+    } else {
+      mustRestart = use.isCapture() && (!Any || mayOpenClosedGraph(use));
+    }
+  });
+  if (!mustRestart)
+    return;
+  compute();
+  ++NumRestarts;
+  Watch.setInterests(EditWatch::Captures | EditWatch::GraphUses);
+}
+
+Error Captures::verify() const {
+  Captures fresh(*TheModule);
+  if (fresh.any() && !any())
+    return makeError("the analysis of captures has missed that there are some");
+  Dominators dominators(*TheModule);
+  for (Graph *graph : dominators.preorder())
+    if (fresh.mayBeOpen(graph) && !mayBeOpen(graph))
+      return makeError("the analysis of captures takes " + describe(*graph) + " for closed");
+  return Error::success();
 }
 
 SmallVector<Value *> Captures::freeVariables(Graph &graph) const {

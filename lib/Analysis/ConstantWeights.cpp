@@ -1,6 +1,8 @@
 #include "anf/Analysis/ConstantWeights.h"
 
+#include "anf/Analysis/Callees.h"
 #include "anf/Analysis/PassedSources.h"
+#include "anf/IR/Layout.h"
 #include "anf/IR/Views.h"
 #include "anf/Ops/Elements.h"
 
@@ -16,15 +18,53 @@ static Value *skipLoadsAndDepends(Value *value) {
   return value;
 }
 
-// A cached CallSites may be older than the latest edits.
-ConstantWeights::ConstantWeights(Module &module, AnalysisCache &)
-    : Written(module, WrittenValues::Doubt::Suspect),
-      Passed(findPassedSources(module, CallSites(module), skipLoadsAndDepends)) {}
+ConstantWeights::ConstantWeights(Module &module, AnalysisCache &analyses)
+    : TheModule(&module), Written(module, analyses, MemoryAnalysis::Doubt::Suspect),
+      Watch(module, EditWatch::Everything) {}
+
+Value *ConstantWeights::passedTo(const Value *parameter) const {
+  Watch.drain(
+      [&](Use &use) {
+        CNode *user = use.user();
+        bool onlyWaits =
+            user && (DependView::match(user) || LoadView::match(user)) && use.operandNumber() > 1;
+        bool isFunction = !isa<Primitive>(use.get()) && mayHoldFunction(use.get());
+        if (Passed && !onlyWaits && (isFunction || (user && Carries.lookup(user))))
+          Passed.reset();
+      },
+      [&](Graph &) { Passed.reset(); });
+  if (!Passed) {
+    CallSites sites(*TheModule);
+    Passed = findPassedSources(*TheModule, sites, skipLoadsAndDepends);
+    Carries = {};
+    for (const CallGroup &group : sites.groups())
+      for (const ParameterSlot &slot : group.slots)
+        for (Use *argument :
+             Passed->lookup(slot.parameters.front()) ? slot.arguments : ArrayRef<Use *>()) {
+          Carries[argument->user()] = true;
+          Value *source = skipLoadsAndDepends(argument->get());
+          for (Value *link = argument->get(); link != source; link = cast<CNode>(link)->arg(0))
+            Carries[link] = true;
+        }
+  }
+  return Passed->lookup(parameter);
+}
+
+Error ConstantWeights::verify() const {
+  ValueMap<Value *> fresh =
+      findPassedSources(*TheModule, CallSites(*TheModule), skipLoadsAndDepends);
+  for (Graph &graph : TheModule->graphs())
+    for (Parameter *parameter : graph.parameters())
+      if (passedTo(parameter) && !fresh.lookup(parameter))
+        return makeError("the analysis of constant weights has missed an argument for " +
+                         describe(*parameter));
+  return Written.verify();
+}
 
 Value *ConstantWeights::sourceOf(Value *value) const {
   value = skipLoadsAndDepends(value);
   if (isa<Parameter>(value))
-    value = Passed.lookup(value);
+    value = passedTo(value);
   return value && isa<Weight, Constant>(value) && !Written.mayBeWritten(value) ? value : nullptr;
 }
 

@@ -14,7 +14,7 @@ static bool isNegation(const CNode &node) {
 }
 
 /// The leader of a selector, without the Depends and negations around it.
-static Value *findSubject(Value *selector, EqualValues &equal, const WrittenValues &written,
+static Value *findSubject(Value *selector, EqualValues &equal, const MemoryAnalysis &written,
                           bool &isNegated) {
   constexpr unsigned deepest = 16;
   Value *subject = equal.leaderOf(selector);
@@ -89,7 +89,7 @@ void Decisions::findAnswersOnEntry(Graph &graph,
 
 Decisions::Decisions(Module &module, AnalysisCache &analyses) {
   EqualValues equal(analyses);
-  auto &written = analyses.get<WrittenValues>();
+  auto &written = analyses.get<MemoryAnalysis>();
   auto &calls = analyses.get<CallGraph>();
   std::vector<std::pair<CNode *, Test>> tests;
   for (Graph *graph : calls.topDown()) {

@@ -2,9 +2,11 @@
 
 #include "anf/Analysis/Callees.h"
 #include "anf/Analysis/Captures.h"
-#include "anf/Analysis/WrittenValues.h"
+#include "anf/Analysis/MemoryAnalysis.h"
+#include "anf/IR/Layout.h"
 
 #include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/SmallPtrSet.h"
 
 namespace anf {
 
@@ -18,15 +20,30 @@ Effects EffectAnalysis::ofOperator(const CNode &node) {
   Effects effects = operatorEffects(node, ofPrimitive(*node.primitive()));
   if (node.builtin() != Builtin::None)
     return effects;
-  if (!Written)
-    Written = &Analyses.get<WrittenValues>();
-  // Old exports have no Loads, and neither does a tensor that is written in place.
+  if (!Memory) {
+    Memory = &Analyses.get<MemoryAnalysis>();
+    NumWritten = Memory->writtenValues().size();
+  }
+  // Old exports have no Loads, and a Load may hand on the storage itself.
   auto isMutable = [&](Value *arg) {
-    return isa<Weight>(arg) || (Written->mayBeWritten(arg) && !LoadView::match(arg));
+    return arg && (isa<Weight>(arg) || Memory->mayBeWritten(arg));
   };
-  if ((Written->any() || !TheModule.weights().empty()) && llvm::any_of(node.args(), isMutable))
+  if ((Memory->any() || !TheModule.weights().empty()) && llvm::any_of(node.args(), isMutable))
     effects |= Effects::Reads;
   return effects;
+}
+
+Effects EffectAnalysis::ofUseInModule(const Use &use) {
+  if (auto *primitive = dyn_cast_or_null<Primitive>(use.get())) {
+    if (use.isCallee())
+      return ofOperator(*use.user());
+    OfPrimitiveValues |= ofPrimitive(*primitive);
+    return OfPrimitiveValues;
+  }
+  const Literal *literal = use.get() ? literalOf(use.get()) : nullptr;
+  bool mayBeCalled = literal && (literal->kind() == Literal::Kind::ClassType ||
+                                 literal->kind() == Literal::Kind::Opaque);
+  return mayBeCalled ? Effects::Unknown : Effects();
 }
 
 Effects EffectAnalysis::ofWholeModule() {
@@ -37,19 +54,11 @@ Effects EffectAnalysis::ofWholeModule() {
   if (llvm::any_of(TheModule.main().parameters(), mayHoldFunction))
     effects |= Effects::Unknown;
   for (Graph &graph : TheModule.graphs())
-    graph.forEachUse([&](Use &use) {
-      if (isa<Primitive>(use.get()) && use.isCallee())
-        effects |= ofOperator(*use.user());
-      else if (auto *primitive = dyn_cast<Primitive>(use.get()))
-        OfPrimitiveValues |= ofPrimitive(*primitive);
-      else if (const Literal *literal = literalOf(use.get()))
-        if (literal->kind() == Literal::Kind::ClassType || literal->kind() == Literal::Kind::Opaque)
-          effects |= Effects::Unknown;
-    });
-  return WholeModule.effects = effects | OfPrimitiveValues;
+    graph.forEachUse([&](Use &use) { effects |= ofUseInModule(use); });
+  return WholeModule.effects = effects;
 }
 
-Effects EffectAnalysis::ofNode(const CNode &node) {
+Effects EffectAnalysis::findOfNode(const CNode &node) {
   SmallVector<Value *> callees;
   Effects effects;
   if (Value *callee = calledValue(node)) {
@@ -62,12 +71,13 @@ Effects EffectAnalysis::ofNode(const CNode &node) {
       effects |= ofWholeModule();
   }
   for (Value *callee : callees)
-    effects |=
-        isa<Graph>(callee) ? ofGraph(*cast<Graph>(callee)) : ofPrimitive(*cast<Primitive>(callee));
+    effects |= isa<Graph>(callee) ? findOfGraph(*cast<Graph>(callee))
+                                  : ofPrimitive(*cast<Primitive>(callee));
   return effects;
 }
 
 bool EffectAnalysis::drawsItself(const CNode &node) {
+  catchUp();
   Value *callee = calledValue(node);
   if (!callee)
     return (ofPrimitive(*node.primitive()).has(Effects::Random) ||
@@ -84,7 +94,7 @@ bool EffectAnalysis::drawsItself(const CNode &node) {
   return OfPrimitiveValues.has(Effects::Random);
 }
 
-Effects EffectAnalysis::ofGraph(Graph &graph) {
+Effects EffectAnalysis::findOfGraph(Graph &graph) {
   if (OfGraphs[&graph].isSet)
     return OfGraphs[&graph].effects;
 
@@ -99,7 +109,7 @@ Effects EffectAnalysis::ofGraph(Graph &graph) {
       SmallVector<Value *> callees;
       Value *called = calledValue(node);
       if (!called)
-        effects |= ofNode(node);
+        effects |= findOfNode(node);
       else if (!possibleCallees(called, callees))
         effects |= ofWholeModule();
       for (Value *callee : callees) {
@@ -133,13 +143,17 @@ Effects EffectAnalysis::ofGraph(Graph &graph) {
   return OfGraphs[&graph].effects;
 }
 
-Effects EffectAnalysis::reachedBy(Value *value) {
+Effects EffectAnalysis::findReachedBy(Value *value) {
   auto ofAnswered = [&](Value *operand) {
     if (isa<CNode>(operand))
       return Known[operand].effects;
     // Finding just what an open graph captures would cost its size for every question.
     auto *graph = dyn_cast<Graph>(operand);
-    return graph && Analyses.get<Captures>().mayBeOpen(graph) ? ofWholeModule() : Effects();
+    if (graph && !Openness) {
+      Openness = &Analyses.get<Captures>();
+      NumRestarts = Openness->numRestarts();
+    }
+    return graph && Openness->mayBeOpen(graph) ? ofWholeModule() : Effects();
   };
   auto isUnanswered = [&](Value *operand) { return isa<CNode>(operand) && !Known[operand].isSet; };
 
@@ -158,12 +172,129 @@ Effects EffectAnalysis::reachedBy(Value *value) {
     stack.pop_back();
     if (!isUnanswered(node))
       continue;
-    Effects effects = ofNode(*node);
+    Effects effects = findOfNode(*node);
     for (Value *operand : node->operands())
       effects |= ofAnswered(operand);
     Known[node] = {effects, true};
   }
   return ofAnswered(value);
+}
+
+Effects EffectAnalysis::ofNode(const CNode &node) {
+  catchUp();
+  return findOfNode(node);
+}
+
+Effects EffectAnalysis::ofGraph(Graph &graph) {
+  catchUp();
+  return findOfGraph(graph);
+}
+
+Effects EffectAnalysis::reachedBy(Value *value) {
+  catchUp();
+  return findReachedBy(value);
+}
+
+//===--- Following edits ----------------------------------------------------------------===//
+
+/// Whether a call of the user runs the operand.
+static bool isPartOfCallee(const Use &use) {
+  switch (use.user()->builtin()) {
+  case Builtin::Partial:
+  case Builtin::Depend:
+  case Builtin::TupleGetItem:
+  case Builtin::ListGetItem:
+    return use.operandNumber() == 1 && mayHoldFunction(use.user());
+  case Builtin::Switch:
+  case Builtin::SwitchLayer:
+  case Builtin::MakeTuple:
+  case Builtin::MakeList:
+    return !use.isCallee() && mayHoldFunction(use.get()) && mayHoldFunction(use.user());
+  default:
+    return false;
+  }
+}
+
+void EffectAnalysis::restart() {
+  Known = {};
+  OfGraphs = {};
+  WholeModule = {};
+}
+
+/// Adds to the answers that rest on this use, and lists the uses that rest on those which grow.
+void EffectAnalysis::recheck(Use &use, std::vector<Use *> &pending) {
+  CNode &node = *use.user();
+  bool isKnown = Known.lookup(&node).isSet;
+  bool isInKnownGraph = OfGraphs.lookup(node.graph()).isSet;
+  if (!isKnown && !isInKnownGraph && !WholeModule.isSet)
+    return;
+  Value *callee = calledValue(node);
+  bool mattersItself =
+      callee ? callee == use.get() : use.isCallee() || node.builtin() == Builtin::None;
+  Effects own = mattersItself ? findOfNode(node) : Effects();
+  if (WholeModule.isSet && !callee && (WholeModule.effects | own) != WholeModule.effects)
+    return restart();
+  auto grow = [&](Effects &effects, Effects added, Value &value) {
+    if (std::exchange(effects, effects | added) != (effects | added))
+      llvm::append_range(pending, llvm::make_pointer_range(value.uses()));
+  };
+  if (isKnown) {
+    Effects reached = own | findReachedBy(use.get());
+    grow(Known[&node].effects, reached, node);
+  }
+  if (isInKnownGraph)
+    grow(OfGraphs[node.graph()].effects, own, *node.graph());
+}
+
+void EffectAnalysis::catchUp() {
+  if (!Watch.hasEdits())
+    return;
+  std::vector<Use *> pending;
+  Watch.drain([&](Use &use) {
+    if (WholeModule.isSet && (WholeModule.effects | ofUseInModule(use)) != WholeModule.effects)
+      restart();
+    pending.push_back(&use);
+  });
+  if (Openness && std::exchange(NumRestarts, Openness->numRestarts()) != NumRestarts)
+    restart();
+  if (Memory) {
+    ArrayRef<const Value *> written = Memory->writtenValues();
+    for (const Value *value : written.drop_front(std::exchange(NumWritten, written.size())))
+      llvm::append_range(pending, llvm::make_pointer_range(value->uses()));
+  }
+  // A callee is looked for only so many steps from its call, and past that is taken to do anything.
+  constexpr unsigned mostParts = 4096;
+  while (!pending.empty()) {
+    SmallVector<Use *, 8> uses{pending.back()};
+    pending.pop_back();
+    llvm::SmallPtrSet<const CNode *, 8> parts;
+    while (!uses.empty()) {
+      Use &use = *uses.pop_back_val();
+      if (!use.user())
+        continue;
+      recheck(use, pending);
+      if (isPartOfCallee(use) && parts.size() < mostParts && parts.insert(use.user()).second)
+        llvm::append_range(uses, llvm::make_pointer_range(use.user()->uses()));
+    }
+  }
+}
+
+Error EffectAnalysis::verify() {
+  catchUp();
+  AnalysisCache others(TheModule);
+  auto &fresh = others.get<EffectAnalysis>();
+  auto misses = [](Entry entry, auto findAnew) {
+    return entry.isSet && (entry.effects | findAnew()) != entry.effects;
+  };
+  for (Graph &graph : TheModule.graphs()) {
+    if (misses(OfGraphs.lookup(&graph), [&] { return fresh.ofGraph(graph); }))
+      return makeError("the analysis of effects has missed one of " + describe(graph));
+    for (CNode &node : graph.nodes())
+      if (misses(Known.lookup(&node), [&] { return fresh.reachedBy(&node); }))
+        return makeError("the analysis of effects has missed one that " + describe(node) +
+                         " reaches");
+  }
+  return Error::success();
 }
 
 } // namespace anf

@@ -7,8 +7,8 @@ namespace anf {
 
 EqualValues::EqualValues(AnalysisCache &analyses)
     : Sites(analyses.get<CallSites>()), TheCaptures(analyses.get<Captures>()),
-      Written(analyses.get<WrittenValues>()), TheEffects(analyses.get<EffectAnalysis>()),
-      Leaves(analyses.module()), Leaders(analyses.module()), Twins(analyses.module()) {
+      Written(analyses.get<MemoryAnalysis>()), TheEffects(analyses.get<EffectAnalysis>()),
+      Leaves(analyses.module(), analyses), Leaders(analyses.module()), Twins(analyses.module()) {
   // By the first parameter of the slot.
   ValueMap<std::optional<Value *>> ofSlots(analyses.module());
   for (Graph *graph : analyses.get<CallGraph>().topDown()) {

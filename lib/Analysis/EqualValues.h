@@ -6,8 +6,8 @@
 #include "anf/Analysis/Captures.h"
 #include "anf/Analysis/EffectAnalysis.h"
 #include "anf/Analysis/EqualLeaves.h"
+#include "anf/Analysis/MemoryAnalysis.h"
 #include "anf/Analysis/TwinTable.h"
-#include "anf/Analysis/WrittenValues.h"
 
 #include "llvm/ADT/DenseMap.h"
 
@@ -30,7 +30,7 @@ private:
 
   const CallSites &Sites;
   const Captures &TheCaptures;
-  const WrittenValues &Written;
+  const MemoryAnalysis &Written;
   EffectAnalysis &TheEffects;
 
   EqualLeaves Leaves;

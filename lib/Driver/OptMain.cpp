@@ -9,6 +9,7 @@
 #include "anf/File/OutputFile.h"
 #include "anf/IR/Threads.h"
 #include "anf/IR/Verifier.h"
+#include "anf/MindSpore/Writes.h"
 
 #include "llvm/Support/BuryPointer.h"
 
@@ -105,7 +106,8 @@ Error Driver::verifyResult() const {
     if (Error error = withContext("the passes left an invalid model", verify(*Model)))
       return error;
   if (Given.verifyRunnable)
-    return withContext("MindSpore cannot run the model", verifyRunnable(*Model));
+    return withContext("MindSpore cannot run the model",
+                       llvm::joinErrors(verifyRunnable(*Model), verifyWrites(*Model)));
   return Error::success();
 }
 

@@ -1,4 +1,5 @@
-// --verify-each: blames an invalid model on the pass that made it.
+// --verify-each: blames an invalid model on the pass that made it. --verify-analyses does the same
+// for an analysis that is out of date.
 #include "Feature.h"
 #include "anf/IR/Verifier.h"
 
@@ -8,12 +9,20 @@ namespace {
 
 class VerifyEach final : public Feature {
 public:
-  bool isWanted() const override { return Wanted; }
-  Error afterPass(const PassRun &run) override { return verify(run.module, VerifyLevel::Thorough); }
+  bool isWanted() const override { return Wanted || Analyses; }
+  Error start(const Job &job) override {
+    job.manager.setVerifiesAnalyses(Analyses);
+    return Error::success();
+  }
+  Error afterPass(const PassRun &run) override {
+    return Wanted ? verify(run.module, VerifyLevel::Thorough) : Error::success();
+  }
 
 private:
   cl::opt<bool> Wanted{"verify-each", cl::cat(checkingOptions()),
                        cl::desc("Verify the model after each pass")};
+  cl::opt<bool> Analyses{"verify-analyses", cl::cat(checkingOptions()),
+                         cl::desc("Compare the cached analyses with new ones after each rewrite")};
 };
 
 } // namespace

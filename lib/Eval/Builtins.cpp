@@ -83,25 +83,77 @@ Expected<Ref<Object>> Machine::getItem(const Operator &op, Args &args, Context &
     return failAt(context, toString(position.takeError()));
   if (Symbols && op.builtin == Builtin::SwitchLayer)
     Symbols->took(*op.site, *position);
-  if (sequence)
+  if (sequence) {
+    recordRead(*sequence, context);
     return sequence->elements[*position];
+  }
   return makeObject(Values.element(data->value, static_cast<int64_t>(*position)));
 }
 
-/// In MindSpore the result is the reference itself, so a later write shows through it. A run on
-/// symbols keeps the value that was loaded, which no schedule can change, and records who reads
-/// it, so that the check can tell whether the two meanings agree.
+/// Keeps the value that was loaded, which no schedule can change. In MindSpore the result is the
+/// reference itself, so a write to it reaches the storage. A run on symbols also records who reads
+/// it, so that the check can tell whether MindSpore would show them a later write.
 Expected<Ref<Object>> Machine::load(Ref<Object> reference, Context &context) {
   auto *data = dyn_cast<Data>(reference.get());
-  if (!Symbols || !data || data->isConstant)
+  if (!data || data->isConstant || data->isLoaded)
     return reference;
   if (Error error = refresh(*data))
     return failAt(context, toString(std::move(error)));
   recordRead(*data, context, /*isOfLoaded=*/false);
-  Options.history->reads.back().result = data->value.term;
+  if (Options.history)
+    Options.history->reads.back().result = data->value.term;
   Ref<Data> loaded = makeAlias(*data, data->value);
   loaded->isLoaded = true;
   return loaded;
+}
+
+/// Each of these changes the list that is its first operand, and returns it.
+Expected<Ref<Object>> Machine::changeList(StringRef change, Args &args, Context &context) {
+  auto &list = cast<Sequence>(*args.front());
+  auto &elements = list.elements;
+  auto count = static_cast<int64_t>(elements.size());
+  std::optional<int64_t> index;
+  if (args.size() > 1 && (change == "Insert" || change == "Pop")) {
+    Expected<Datum> given = read(*args[1], context);
+    if (!given)
+      return given.takeError();
+    const Literal *literal = Values.literalOf(*given);
+    index = literal ? literal->asInteger() : std::nullopt;
+    if (index && *index < 0)
+      *index += count;
+  }
+  // Objects are counted references, so a list must not come to hold itself.
+  auto *last = dyn_cast<Sequence>(args.back().get());
+  bool addsData = isa<Data>(*args.back());
+  auto isData = [](const Ref<Object> &element) { return isa<Data>(*element); };
+
+  if (change == "Append" && args.size() == 2 && addsData)
+    elements.push_back(args[1]);
+  else if (change == "Extend" && args.size() == 2 && last && llvm::all_of(last->elements, isData))
+    llvm::append_range(elements, llvm::to_vector(last->elements));
+  else if (change == "Insert" && args.size() == 3 && index && addsData)
+    elements.insert(elements.begin() + std::clamp<int64_t>(*index, 0, count), args[2]);
+  else if (change == "Pop" && args.size() == 2 && index && *index >= 0 && *index < count)
+    elements.erase(elements.begin() + *index);
+  else if (change == "Reverse" && args.size() == 1)
+    std::reverse(elements.begin(), elements.end());
+  else if (change == "Clear" && args.size() == 1)
+    elements.clear();
+  else
+    return failAt(context, "it cannot change a list with these operands");
+  if (elements.size() > Options.maxSteps) {
+    HitLimit = true;
+    return failAt(context,
+                  "the list is over the limit of " + Twine(Options.maxSteps) + " elements");
+  }
+  ++list.version;
+  if (Options.history)
+    Options.history->writes.push_back({.storage = list.storage,
+                                       .version = list.version,
+                                       .moment = context.moment,
+                                       .place = context.place,
+                                       .value = nullptr});
+  return args.front();
 }
 
 static Ref<Object> bind(MutableArrayRef<Ref<Object>> args) {
@@ -151,7 +203,7 @@ Expected<Ref<Object>> Machine::applyBuiltin(const Operator &op, Args &args, Cont
     return getItem(op, args, context);
   case Builtin::MakeTuple:
   case Builtin::MakeList: {
-    Ref<Sequence> sequence = new Sequence(op.builtin == Builtin::MakeList);
+    Ref<Sequence> sequence = new Sequence(op.builtin == Builtin::MakeList, ++NumStorages);
     sequence->elements = std::move(args);
     return sequence;
   }

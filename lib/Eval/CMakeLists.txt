@@ -1,1 +1,1 @@
-anf_add_library(Eval DEPENDS anf::Ops anf::Text)
+anf_add_library(Eval DEPENDS anf::MindSpore anf::Text)

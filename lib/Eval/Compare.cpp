@@ -201,20 +201,30 @@ Finding Comparison::findNewRace() {
   for (auto [event, partner] : llvm::zip(Old.events, Partners))
     if (partner)
       counterparts[event.moment] = partner->moment;
-  llvm::DenseSet<Moment> mayRace;
-  llvm::DenseSet<Moment> mayOvertakeReaders;
+  // A write that is no event is known by the value that it leaves.
+  using Identity = std::pair<Moment, const Term *>;
+  auto identifyOld = [&](const Access &write) {
+    Moment moment = counterparts.lookup(write.moment);
+    return Identity(moment, moment == 0 && write.value ? write.value->skeleton : nullptr);
+  };
+  llvm::DenseSet<Identity> mayRace;
+  llvm::DenseSet<Identity> mayOvertakeReaders;
   for (const Race &race : Old.races) {
-    Moment write = counterparts.lookup(race.write->moment);
-    mayOvertakeReaders.insert(write);
-    if (!race.other->isOfLoaded) {
-      mayRace.insert(write);
-      mayRace.insert(counterparts.lookup(race.other->moment));
-    }
+    mayOvertakeReaders.insert(identifyOld(*race.write));
+    if (race.other->isOfLoaded)
+      continue;
+    mayRace.insert(identifyOld(*race.write));
+    if (race.isBetweenWrites)
+      mayRace.insert(identifyOld(*race.other));
   }
-  for (const Race &race : New.races)
-    if (!(race.other->isOfLoaded ? mayOvertakeReaders : mayRace).contains(race.write->moment) &&
+  for (const Race &race : New.races) {
+    const auto &excused = race.other->isOfLoaded ? mayOvertakeReaders : mayRace;
+    const Term *value = race.write->value;
+    if (!excused.contains({race.write->moment, nullptr}) &&
+        !excused.contains({0, value ? value->skeleton : nullptr}) &&
         (!race.other->result || isObserved(race.other->result)))
       return "an order is lost: in the second model, " + explainRace(race);
+  }
   return std::nullopt;
 }
 

@@ -2,11 +2,13 @@
 #ifndef ANF_LIB_EVAL_DOMAIN_H
 #define ANF_LIB_EVAL_DOMAIN_H
 
-#include "Order.h"
+#include "Analysis/Memory/Order.h"
 #include "Program.h"
 
 namespace anf::eval {
 
+using memory::Moment;
+using memory::Order;
 struct Term;
 
 /// An immutable value. Each domain uses one of the members.
@@ -28,6 +30,8 @@ struct Application {
   Effects effects = {};
   /// The operands that it may write, for a domain that has no kernel to say.
   SmallVector<unsigned, 2> targets = {};
+  /// Whether one of those is a weight itself.
+  bool writesWeight = false;
   Moment moment = 0;
 
   // The domain fills these in.

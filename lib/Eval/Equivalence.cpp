@@ -7,6 +7,7 @@
 
 #include "anf/IR/Escape.h"
 #include "anf/IR/Views.h"
+#include "anf/MindSpore/Writes.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -170,8 +171,8 @@ static bool differOnlyInData(const Subjects &strict) {
 
 namespace anf {
 
-EquivalenceReport checkEquivalence(const Module &before, const Module &after,
-                                   const EquivalenceOptions &options) {
+static EquivalenceReport compareMeanings(const Module &before, const Module &after,
+                                         const EquivalenceOptions &options) {
   using namespace eval;
   Interface interface(before, after);
   if (std::optional<std::string> mismatch = interface.findInputMismatch())
@@ -201,6 +202,19 @@ EquivalenceReport checkEquivalence(const Module &before, const Module &after,
                  strict.verdict == Verdict::Different
              ? strict
              : lenient;
+}
+
+EquivalenceReport checkEquivalence(const Module &before, const Module &after,
+                                   const EquivalenceOptions &options) {
+  EquivalenceReport report = compareMeanings(before, after, options);
+  if (report.verdict != Verdict::Equivalent)
+    return report;
+  std::string ignored = toString(verifyOrders(after));
+  if (!ignored.empty() && !llvm::errorToBool(verifyOrders(before))) {
+    report.verdict = Verdict::Different;
+    report.explanation = "only the second model has an order that MindSpore ignores\n" + ignored;
+  }
+  return report;
 }
 
 std::string EquivalenceReport::summary() const {

@@ -22,6 +22,8 @@ std::vector<Race> History::findRaces() const {
   };
   for (const Access &write : writes)
     mustFollow(write, write.version - 1);
+  for (Race &race : suspects)
+    race.isBetweenWrites = true;
   for (const Access &read : reads) {
     if (!read.isOfLoaded)
       mustFollow(read, read.version);

@@ -27,6 +27,7 @@ struct Access {
 struct Race {
   const Access *write;
   const Access *other;
+  bool isBetweenWrites = false;
 };
 
 struct History {

@@ -35,6 +35,14 @@ Expected<Ref<Object>> Machine::global(const Value &value) {
   if (const Literal *literal = literalOf(&value)) {
     if (literal->isMonad())
       return object = new Token(literal->kind() == Literal::Kind::IOMonad);
+    // A tensor or a list may be written in place, and starts anew in each run.
+    auto holdsStorage = [](const Literal &part) {
+      return part.asTensor() || part.kind() == Literal::Kind::List;
+    };
+    if (holdsStorage(*literal) || llvm::any_of(literal->elements(), holdsStorage)) {
+      PerRun.push_back(&value);
+      return object = makeObject(Values.constant(*literal));
+    }
     Ref<Data> data = makeData(Values.constant(*literal));
     data->isConstant = true;
     return object = data;
@@ -94,6 +102,9 @@ Error Machine::enter(const Function &function, Args &args, const Context &contex
     HitLimit = true;
     return failAt(context, "calls are nested over the limit, " + Twine(Frames.size()) + " deep");
   }
+  for (const Constant *constant : plan.renewed)
+    if (Globals[constant])
+      Globals[constant] = makeObject(Values.constant(constant->literal()));
   size_t firstSlot = Stack.size();
   Frames.push_back({&plan, function.scope, firstSlot, 0, context.moment});
   Stack.resize(firstSlot + args.size() + plan.steps.size());

@@ -73,6 +73,7 @@ private:
   Expected<Ref<Object>> choose(const Operator &op, Args &args, Context &context);
   Expected<Ref<Object>> getItem(const Operator &op, Args &args, Context &context);
   Expected<Ref<Object>> load(Ref<Object> reference, Context &context);
+  Expected<Ref<Object>> changeList(StringRef change, Args &args, Context &context);
 
   // Other operators, and the storage that they read and write (Storage.cpp).
   Expected<Ref<Object>> applyOperator(const Operator &op, Args &args, Context &context);
@@ -84,6 +85,7 @@ private:
   Expected<Datum> read(Object &object, Context &context, unsigned depth = 0);
   Expected<Datum> readFunction(const Function &function, Context &context, unsigned depth);
   void recordRead(const Data &data, const Context &context, bool isOfLoaded);
+  void recordRead(const Sequence &sequence, const Context &context);
   Error refresh(Data &alias);
   Error write(Data &target, Datum value, const Application &application);
 

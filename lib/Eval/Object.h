@@ -68,6 +68,7 @@ struct Data : ObjectOfKind<Object::Kind::Data> {
   const Weight *weight = nullptr;
   /// An alias that stands for the value at the time of a Load, whatever is written later.
   bool isLoaded = false;
+  /// A literal that is no tensor, and so has no storage.
   bool isConstant = false;
 };
 
@@ -77,8 +78,11 @@ struct Token : ObjectOfKind<Object::Kind::Token> {
 };
 
 struct Sequence : ObjectOfKind<Object::Kind::Sequence> {
-  explicit Sequence(bool isList) : isList(isList) {}
+  Sequence(bool isList, uint64_t storage) : isList(isList), storage(storage) {}
   bool isList;
+  /// As in Data, for a list that is changed in place.
+  uint64_t storage;
+  uint64_t version = 0;
   SmallVector<Ref<Object>, 4> elements;
 };
 

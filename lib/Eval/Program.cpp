@@ -1,6 +1,8 @@
 // Schedules each graph by a depth-first walk from its output.
 #include "Program.h"
 
+#include "Analysis/Memory/Schedule.h"
+#include "Analysis/Memory/WrittenConstants.h"
 #include "Random.h"
 #include "ScopeLayout.h"
 
@@ -40,6 +42,8 @@ private:
   Program &Result;
   const Module &TheModule;
   std::optional<ScopeLayout> Scopes;
+  std::optional<memory::Schedule> Accesses;
+  ValueMap<bool> IsOrdered;
   /// One more than the slot of a node, or of the scope that a graph leads.
   ValueMap<uint32_t> Slots;
   GraphMap<bool> IsNamed;
@@ -146,30 +150,43 @@ void Planner::planGraph(const Graph &graph) {
     const Value *value;
     bool operandsAreDone;
   };
-  SmallVector<Visit, 32> pending;
-  auto require = [&](const Value *value) {
-    if (const Value *local = localStepFor(value); local && Slots[local] == 0)
-      pending.push_back({local, false});
+  auto forEachOperand = [&](const Value *value, function_ref<void(const Value *)> visit) {
+    auto visitLocal = [&](const Value *operand) {
+      if (const Value *local = localStepFor(operand))
+        visit(local);
+    };
+    if (const auto *node = dyn_cast<CNode>(value))
+      llvm::for_each(node->operands(), visitLocal);
+    else
+      llvm::for_each(Scopes->contents(cast<Graph>(value)), visitLocal);
   };
-  require(graph.output());
+  SmallVector<Visit, 32> pending;
+  SmallVector<const Value *, 32> order;
+  if (const Value *last = localStepFor(graph.output()))
+    pending.push_back({last, false});
   while (!pending.empty()) {
     Visit visit = pending.pop_back_val();
-    if (Slots[visit.value] != 0)
+    if (IsOrdered[visit.value])
       continue;
     if (visit.operandsAreDone) {
-      addStepFor(visit.value);
+      IsOrdered[visit.value] = true;
+      order.push_back(visit.value);
       continue;
     }
     pending.push_back({visit.value, true});
     size_t first = pending.size();
-    if (const auto *node = dyn_cast<CNode>(visit.value))
-      llvm::for_each(node->operands(), require);
-    else
-      llvm::for_each(Scopes->contents(cast<Graph>(visit.value)), require);
+    forEachOperand(visit.value, [&](const Value *operand) {
+      if (!IsOrdered[operand])
+        pending.push_back({operand, false});
+    });
     std::reverse(pending.begin() + first, pending.end());
     for (size_t count = pending.size() - first; Shuffles && count > 1; --count)
       std::swap(pending[first + count - 1], pending[first + Shuffler.below(count)]);
   }
+  if (Accesses)
+    Accesses->sort(order, forEachOperand);
+  for (const Value *value : order)
+    addStepFor(value);
 
   Plan &plan = Result.Plans[&graph];
   plan.graph = &graph;
@@ -180,6 +197,12 @@ void Planner::planGraph(const Graph &graph) {
 }
 
 void Planner::run() {
+  MemoryAnalysis memory(TheModule, MemoryAnalysis::Doubt::None);
+  if (memory.any() && !Shuffles)
+    Accesses.emplace(TheModule, memory);
+  for (const memory::WrittenConstant &written : memory::findWrittenConstants(TheModule, memory))
+    if (written.isRenewed)
+      Result.Plans[written.home].renewed.push_back(written.constant);
   IsNamed[&TheModule.main()] = true;
   Named.push_back(&TheModule.main());
   Result.Steps.reserve(TheModule.numNodes());

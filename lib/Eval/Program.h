@@ -66,11 +66,14 @@ struct Plan {
   Operand output;
   /// Whether the output is the last step, so that a call there can take over the frame.
   bool endsInOutput = false;
+  /// The constants that are written in place, and that each call gives their own value again.
+  SmallVector<const Constant *, 0> renewed;
 };
 
 class Program {
 public:
-  /// Any `scheduleSeed` but 0 shuffles the steps that no dependency orders.
+  /// Any `scheduleSeed` but 0 shuffles the steps that no dependency orders. With 0, a read goes
+  /// ahead of a write that it does not wait for.
   explicit Program(const Module &module, uint64_t scheduleSeed = 0);
   Program(const Program &) = delete;
   Program &operator=(const Program &) = delete;

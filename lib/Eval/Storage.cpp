@@ -29,7 +29,7 @@ Ref<Object> Machine::makeObject(const Datum &value, unsigned depth) {
   std::optional<Domain::Layout> layout = Values.layoutOf(value);
   if (!layout || depth > MaxNesting)
     return makeData(value);
-  Ref<Sequence> sequence = new Sequence(layout->isList);
+  Ref<Sequence> sequence = new Sequence(layout->isList, ++NumStorages);
   for (size_t index = 0; index < layout->length; ++index)
     sequence->elements.push_back(
         makeObject(Values.element(value, static_cast<int64_t>(index)), depth + 1));
@@ -67,6 +67,15 @@ void Machine::recordRead(const Data &data, const Context &context, bool isOfLoad
                                       .isOfLoaded = isOfLoaded});
 }
 
+void Machine::recordRead(const Sequence &sequence, const Context &context) {
+  if (Options.history && sequence.isList)
+    Options.history->reads.push_back({.storage = sequence.storage,
+                                      .version = sequence.version,
+                                      .moment = context.moment,
+                                      .place = context.place,
+                                      .value = nullptr});
+}
+
 Error Machine::write(Data &target, Datum value, const Application &application) {
   if (target.isConstant)
     return makeError("it writes to a constant");
@@ -74,13 +83,17 @@ Error Machine::write(Data &target, Datum value, const Application &application) 
     return error;
   Data &owner = *target.owner;
   uint64_t version = owner.version + 1;
+  // The aliases catch up when they are next read. What was loaded never does, so it is told.
   for (Data *link = &target; link; link = link->source.get()) {
-    Datum before = std::exchange(link->value, value);
-    link->version = version;
+    Datum before = link->value;
+    if (link == &owner || link->isLoaded) {
+      link->value = value;
+      link->version = version;
+    }
     if (!link->view)
       continue;
     link->view->operands.front() = link->source->value;
-    if (Error error = Values.writeThrough(*link->view, before, link->value).moveInto(value))
+    if (Error error = Values.writeThrough(*link->view, before, Datum(value)).moveInto(value))
       return error;
   }
   if (Options.history)
@@ -151,6 +164,7 @@ Expected<Datum> Machine::read(Object &object, Context &context, unsigned depth) 
   if (const auto *function = dyn_cast<Function>(&object))
     return readFunction(*function, context, depth);
   const auto &sequence = cast<Sequence>(object);
+  recordRead(sequence, context);
   SmallVector<Datum, 4> elements(sequence.elements.size());
   for (size_t index = 0; index < elements.size(); ++index)
     if (Error error = read(*sequence.elements[index], context, depth + 1).moveInto(elements[index]))
@@ -177,6 +191,8 @@ Effects Machine::effectsOf(const Operator &op, Effects ofTokens, ArrayRef<Datum>
 }
 
 static bool isViewOperator(const Operator &op) {
+  if (op.info)
+    return op.info->has(OpInfo::View);
   return op.builtin == Builtin::None && endsWith(op.node->opName(), "View");
 }
 
@@ -209,9 +225,8 @@ Ref<Object> Machine::makeResult(const Application &application, ArrayRef<Ref<Obj
     return first;
 
   Ref<Object> result = makeObject(application.result);
-  // On the CPU, MindSpore copies for Reshape and its like. The check must allow for a device that
-  // does not.
-  if (!isViewOperator(op) && !(Symbols && op.info && op.info->has(OpInfo::MayAlias)))
+  // Reshape and its like copy.
+  if (!isViewOperator(op))
     return result;
   auto share = [&](Ref<Object> &object, std::optional<size_t> part) {
     if (const auto *data = dyn_cast<Data>(object.get())) {
@@ -234,6 +249,11 @@ Expected<Ref<Object>> Machine::applyOperator(const Operator &op, Args &args, Con
   while (!args.empty() && isa<Token>(*args.back()))
     ofTokens |= cast<Token>(*args.pop_back_val()).isIO ? Effects(Effects::IO)
                                                        : Effects::Reads | Effects::Writes;
+  if (op.info && op.info->has(OpInfo::View))
+    ofTokens = {};
+  if (StringRef name = op.node->opName();
+      name.consume_front("ListInplace") && !args.empty() && isa<Sequence>(*args.front()))
+    return changeList(name, args, context);
   size_t firstRead = Options.history ? Options.history->reads.size() : 0;
   SmallVector<Datum, 6> operands(args.size());
   for (size_t index = 0; index < args.size(); ++index)
@@ -242,8 +262,12 @@ Expected<Ref<Object>> Machine::applyOperator(const Operator &op, Args &args, Con
 
   Application application{op, operands, effectsOf(op, ofTokens, operands)};
   application.moment = context.moment;
-  if (Symbols && application.effects.has(Effects::Writes))
+  if (Symbols && application.effects.has(Effects::Writes)) {
     application.targets = findTargets(op, args);
+    application.writesWeight = llvm::any_of(application.targets, [&](unsigned index) {
+      return cast<Data>(*args[index]).weight != nullptr;
+    });
+  }
   if (Error error = Values.apply(application))
     return failAt(context, toString(std::move(error)));
   for (const Application::Write &written : application.writes) {
@@ -252,6 +276,9 @@ Expected<Ref<Object>> Machine::applyOperator(const Operator &op, Args &args, Con
                              : makeError("it writes to a value that is no tensor"))
       return failAt(context, toString(std::move(error)));
   }
+  // A view reads no element of its source.
+  if (Options.history && op.info && op.info->has(OpInfo::View))
+    Options.history->reads.resize(firstRead);
   if (Options.history)
     for (Access &access : llvm::drop_begin(Options.history->reads, firstRead))
       if (!access.result)

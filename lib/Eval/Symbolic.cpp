@@ -1,5 +1,6 @@
 // The domain of symbols: an operator is an uninterpreted function of its name, attributes and
-// operands, unless those are all constants or it is a Select.
+// operands, unless those are all constants or it is a Select. A view, a copy and a write in place
+// stand for the pure operators that give the same value.
 #include "Symbolic.h"
 
 #include "Seeds.h"
@@ -70,7 +71,84 @@ Datum Symbolic::partial(const Primitive *primitive, ArrayRef<Datum> bound) {
                              .operands = termsOf(bound)})};
 }
 
-Expected<Datum> Symbolic::writeThrough(const View &, const Datum &before, const Datum &after) {
+const Term *Symbolic::build(const ops::PureForm &form, ArrayRef<const Term *> inputs,
+                            const Operator &op, const Type &type) {
+  size_t left = form.steps.size();
+  auto apply = [&](StringRef opName, ArrayRef<const Term *> operands) {
+    const Type *known = --left == 0 && type.isKnown() ? Table.save(type.withoutRefKey()) : nullptr;
+    if (opName == "MakeTuple")
+      return Table.sequence(/*isList=*/false, operands);
+    const Term *term = Table.fold(Table.get({.kind = Term::Kind::Apply,
+                                             .operation = Table.operation(opName),
+                                             .operands = operands,
+                                             .node = op.node},
+                                            known));
+    if (!term->literal) {
+      term->origin[Which] = op.site;
+      Log.computed.push_back(term);
+    }
+    return term;
+  };
+  return form.build(inputs, [&](const Literal &literal) { return Table.constant(literal); }, apply);
+}
+
+/// The node's own record is the more exact, but a call of a primitive has none.
+static Type typeOfOperand(const Operator &op, ArrayRef<const Term *> operands, unsigned index) {
+  Type recorded = op.site == op.node ? op.site->arg(index)->type() : Type();
+  return recorded.isKnown() ? recorded : operands[index]->type();
+}
+
+static std::optional<std::vector<ops::ViewForm>> formsOfView(const Operator &op,
+                                                             ArrayRef<const Term *> operands) {
+  if (!op.info || !op.info->has(OpInfo::View) || operands.empty())
+    return std::nullopt;
+  SmallVector<Literal, 4> options;
+  for (const Term *option : operands.drop_front()) {
+    if (!option->literal)
+      return std::nullopt;
+    options.push_back(*option->literal);
+  }
+  return ops::pureFormsOfView(*op.info, typeOfOperand(op, operands, 0), options);
+}
+
+/// Null if the operator is no view, or has no such form.
+const Term *Symbolic::viewAsCopy(const Operator &op, ArrayRef<const Term *> operands) {
+  std::optional<std::vector<ops::ViewForm>> forms = formsOfView(op, operands);
+  if (!forms)
+    return nullptr;
+  Type type = op.site->type();
+  if (!ops::givesSeveralViews(*op.info))
+    return build(forms->front().read, operands.front(), op, type);
+  SmallVector<const Term *> parts;
+  for (const ops::ViewForm &form : *forms)
+    parts.push_back(
+        build(form.read, operands.front(), op,
+              parts.size() < type.elements().size() ? type.elements()[parts.size()] : Type()));
+  return Table.sequence(/*isList=*/false, parts);
+}
+
+/// What a write leaves in its target; null if it is to count as an effect. An assignment to a
+/// weight is one, and any other write matters only by what is read afterwards.
+const Term *Symbolic::writeAsValue(const Application &application,
+                                   ArrayRef<const Term *> operands) {
+  const Operator &op = application.op;
+  if (!op.info || application.effects != (Effects::Reads | Effects::Writes) ||
+      application.targets.size() != 1 ||
+      (application.writesWeight && !startsWith(op.info->name, "Inplace")))
+    return nullptr;
+  SmallVector<Type, 4> types;
+  for (unsigned index = 0; index < operands.size(); ++index)
+    types.push_back(typeOfOperand(op, operands, index));
+  std::optional<ops::PureForm> form = ops::pureFormOfWrite(*op.info, types);
+  return form ? build(*form, operands, op, types.front()) : nullptr;
+}
+
+Expected<Datum> Symbolic::writeThrough(const View &view, const Datum &before, const Datum &after) {
+  SmallVector<const Term *, 8> operands = termsOf(view.operands);
+  if (std::optional<std::vector<ops::ViewForm>> forms = formsOfView(*view.op, operands))
+    if (const std::optional<ops::PureForm> &back = (*forms)[view.part.value_or(0)].writeBack)
+      return Datum{.term = build(*back, {operands.front(), after.term}, *view.op,
+                                 typeOfOperand(*view.op, operands, 0))};
   return Datum{.term = Table.get(
                    {.kind = Term::Kind::WrittenThrough, .operands = termsOf({before, after})})};
 }
@@ -243,6 +321,15 @@ Error Symbolic::apply(Application &application) {
     if (term)
       return Error::success();
   }
+
+  if (!mustBeKept && op.info && op.info->has(OpInfo::Snapshot) && operands.size() == 1)
+    term = operands.front();
+  else if (!mustBeKept)
+    term = viewAsCopy(op, operands);
+  else if (term = writeAsValue(application, operands); term)
+    application.writes.push_back({application.targets.front(), {.term = term}});
+  if (term)
+    return Error::success();
 
   Term key{.kind = Term::Kind::Apply,
            .operation = operationOf(op),

@@ -3,6 +3,7 @@
 #define ANF_LIB_EVAL_SYMBOLIC_H
 
 #include "Machine.h"
+#include "Ops/PureForms.h"
 #include "Trace.h"
 
 namespace anf::eval {
@@ -64,6 +65,10 @@ private:
   Expected<const Term *> select(const Operator &op, ArrayRef<const Term *> operands);
   const Operation *operationOf(const Operator &op);
   const Term *draw(const Operator &op, Term key, const Type *type);
+  const Term *build(const ops::PureForm &form, ArrayRef<const Term *> inputs, const Operator &op,
+                    const Type &type);
+  const Term *viewAsCopy(const Operator &op, ArrayRef<const Term *> operands);
+  const Term *writeAsValue(const Application &application, ArrayRef<const Term *> operands);
   void recordEffect(Application &application, const Term *term);
 
   const Module &TheModule;

@@ -107,8 +107,11 @@ public:
   const Term *fold(const Term *apply);
 
   const Operation *operation(const Primitive &primitive, AttributeList ofNode = {});
-  /// For what is no operator of the model, such as a call of an unknown function.
-  const Operation *operation(StringRef name) { return intern({.name = name.str()}); }
+  /// For an operator without attributes, or for what is none, such as a call of an unknown
+  /// function.
+  const Operation *operation(StringRef name) {
+    return intern({.name = name.str(), .info = findOp(name)});
+  }
 
   /// `type` must outlive the table.
   static void learnType(const Term *term, const Type &type);

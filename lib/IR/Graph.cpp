@@ -29,6 +29,7 @@ Parameter *Graph::addParameter(const Type &type, StringRef nameHint) {
     parameter->setType(type);
   if (!nameHint.empty())
     parameter->setName(nameHint);
+  module().noteSignature(*this);
   return parameter;
 }
 
@@ -43,7 +44,7 @@ void Graph::setParameters(ArrayRef<Parameter *> parameters) {
     parameter->Index = NumParameters;
     Parameters[NumParameters++] = parameter;
   }
-  ++module().Revision;
+  module().noteSignature(*this);
 }
 
 CNode *Graph::createNode(Value *callee, ArrayRef<Value *> args, CNode *before) {

@@ -110,6 +110,13 @@ Constant *Module::constant(const Literal &literal) {
   return shared;
 }
 
+void Module::markAsRead() {
+  RevisionAsRead = Revision;
+  std::erase_if(Impl->constants, [](const auto &entry) {
+    return entry.first.asTensor() || entry.first.kind() == Literal::Kind::List;
+  });
+}
+
 Primitive *Module::createPrimitive(const Primitive::Definition &definition) {
   Primitives.push_back(new (allocate(sizeof(Primitive))) Primitive(*this, definition));
   Impl->unhashedPrimitives[definition.opName].push_back(Primitives.back());

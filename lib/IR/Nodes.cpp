@@ -46,10 +46,12 @@ void Weight::setDefinition(Definition definition) {
 void CNode::linkOperands(Use *storage, Value *callee, ArrayRef<Value *> args) {
   Operands = storage;
   NumOperands = static_cast<uint32_t>(args.size() + 1);
+  Module &owner = module();
   for (unsigned i = 0; i < NumOperands; ++i) {
     Use *use = new (storage + i) Use;
     use->Holder = this;
     use->link(i == 0 ? callee : args[i - 1]);
+    owner.noteUse(*use);
   }
 }
 
@@ -92,7 +94,10 @@ void CNode::setScope(std::optional<StringRef> scope) {
 }
 
 void CNode::setNotes(const NodeNotes *notes) {
-  module().Revision += std::exchange(Notes, notes) != notes;
+  if (std::exchange(Notes, notes) == notes)
+    return;
+  ++module().Revision;
+  module().noteUse(Operands[0]);
 }
 
 CNode *CNode::next() const {
@@ -113,8 +118,12 @@ void CNode::moveTo(Graph &destination, CNode *before) {
   --graph()->NumNodes;
   destination.Nodes.insert(before ? before->getIterator() : destination.Nodes.end(), *this);
   ++destination.NumNodes;
-  Owner = &destination;
-  ++module().Revision;
+  bool changesGraph = std::exchange(Owner, &destination) != &destination;
+  Module &owner = module();
+  ++owner.Revision;
+  if (changesGraph)
+    for (Use &use : operandUses())
+      owner.noteUse(use, /*hasOnlyMoved=*/true);
 }
 
 void CNode::erase() {

@@ -73,11 +73,15 @@ void Value::copyTypeFrom(const Value &other) {
 size_t Value::countUses() const { return std::distance(uses().begin(), uses().end()); }
 
 void Value::replaceAllUsesWith(Value *replacement) {
-  assert(replacement && replacement != this && "nothing to replace it with");
-  ++module().Revision;
+  assert(replacement && "nothing to replace it with");
+  if (replacement == this)
+    return;
+  Module &owner = module();
+  ++owner.Revision;
   while (Use *use = FirstUse) {
     use->unlink();
     use->link(replacement);
+    owner.noteUse(*use);
   }
 }
 

@@ -29,12 +29,19 @@ static Effects attributeEffects(AttributeList attributes) {
   return effects;
 }
 
+static bool isView(StringRef opName) {
+  const OpInfo *info = findOp(opName);
+  return info && info->has(OpInfo::View);
+}
+
 Effects primitiveEffects(const Primitive &primitive) {
   if (primitive.placement() == Primitive::Placement::Python)
     return Effects::Unknown;
   if (primitive.builtin() != Builtin::None)
     return primitive.builtin() == Builtin::Load ? Effects::Reads : Effects();
   const OpInfo *info = findOp(primitive.opName());
+  if (info && info->has(OpInfo::View))
+    return info->effects;
   Effects byName =
       info ? info->effects : ops::familyEffects(stripSignaturePrefix(primitive.opName()));
   return byName | attributeEffects(primitive.attributes());
@@ -75,7 +82,11 @@ Effects operatorEffects(const CNode &node, Effects ofPrimitive) {
   }
   if (const NodeNotes *notes = node.notes())
     effects |= attributeEffects(notes->attributes);
-  return effects | tokenEffects(node, effects);
+  Effects ofTokens = tokenEffects(node, effects);
+  // A view takes a token, and is marked as a writer, only to be ordered among the writes.
+  if (ofPrimitive == Effects::Reads && (effects | ofTokens) == Memory && isView(node.opName()))
+    return Effects::Reads;
+  return effects | ofTokens;
 }
 
 static bool isStatic(const Type &type) {

@@ -21,7 +21,7 @@ static constexpr llvm::StringLiteral PureOps =
     "BatchToSpaceNDV2 BCEWithLogitsLoss Betainc BinaryCrossEntropy BinaryCrossEntropyGrad "
     "Bincount BincountExt BitwiseAndScalar BitwiseAndTensor BitwiseNot BitwiseOrScalar "
     "BitwiseOrTensor BitwiseXorScalar BitwiseXorTensor BNTrainingReduce bool_eq "
-    "BroadcastGradientArgs Bucketize Cdist CdistGrad ChannelShuffle CheckNumerics Cholesky "
+    "BroadcastGradientArgs Bucketize Cdist CdistGrad ChannelShuffle Cholesky "
     "CholeskyGrad CholeskyInverse CholeskySolve Coalesce Col2Im Col2ImExt Col2ImGrad "
     "CompareAndBitpack Complex ComplexAbs ComputeAccidentalHits Conj ConjugateTranspose "
     "ConstantPadND Conv1DExt Conv1DPadding Conv2DExt "
@@ -93,8 +93,20 @@ static constexpr llvm::StringLiteral PureOps =
 
 /// Pure, but the result may share storage with the first operand.
 static constexpr llvm::StringLiteral ViewOps =
-    "AsStrided Chunk Diagonal Expand ExpandAs IdentityN ImagView Meshgrid RealView SelectExt TExt "
+    "AsStrided Chunk Expand ExpandAs IdentityN Meshgrid SelectExt TExt "
     "ToDtype ToOther TransposeExt TypeAs Unsqueeze UnstackExt View ViewAs ViewDtype";
+
+static constexpr llvm::StringLiteral SureViewOps = "ImagView RealView";
+
+/// These write their first operand, and return it.
+static constexpr llvm::StringLiteral InPlaceOps =
+    "InnerInplaceIndexPut InplaceAddmm InplaceAddr InplaceClampScalar InplaceClampTensor "
+    "InplaceDivMod InplaceDivMods InplaceElu InplaceErfinv InplaceExp InplaceFillDiagonal "
+    "InplaceFloor InplaceHardtanh InplaceIndexAddExt InplaceIndexCopy InplaceIndexFillScalar "
+    "InplaceIndexFillTensor InplaceIndexPut InplaceLog InplaceMaskedFillScalar "
+    "InplaceMaskedFillTensor InplaceMaskedScatter InplacePut InplaceScatterAdd InplaceScatterSrc "
+    "InplaceScatterSrcReduce InplaceScatterValue InplaceScatterValueReduce InplaceSigmoid "
+    "InplaceSign InplaceSiLU InplaceTanh InplaceThreshold";
 
 static constexpr llvm::StringLiteral SnapshotOps = "Copy";
 
@@ -123,6 +135,9 @@ static constexpr llvm::StringLiteral CollectiveOps =
 void addNamedOps(Table &table) {
   table.addNames(PureOps, {});
   table.addNames(ViewOps, {}, MayAlias);
+  table.addNames(SureViewOps, Effects::Reads, View | MayAlias);
+  table.addNames(InPlaceOps, Memory, ReturnsTarget | MayAlias);
+  table.addNames("CheckNumerics", Effects::Checks);
   table.addNames(SnapshotOps, Effects::Reads, Snapshot);
   table.addNames(WritingOps, Memory);
   table.addNames(InputOutputOps, Effects::IO);
@@ -139,7 +154,7 @@ struct Family {
 } // namespace
 
 static constexpr auto Families = std::to_array<Family>({
-    // The *View operators take a token and give a reference, which others then write through.
+    // A *View that is not in the table may be anything that takes a token.
     {"Assign* Scatter* Apply* SparseApply* FusedSparse* Adam* LambApply* Inplace* InnerInplace* "
      "ListInplace* TensorArray* MapTensor* KVCache* SilentCheck* DistComm* SyncBatchNorm* *View",
      Memory},

@@ -95,6 +95,8 @@ void Table::addNames(StringRef names, Effects effects, unsigned traits) {
     info.name = name;
     info.effects = effects;
     info.traits = traits;
+    if (info.has(ReturnsTarget))
+      info.writtenOperands = {0};
     addBuiltIn(name, info);
   }
 }

@@ -51,6 +51,7 @@ public:
     Entry &writes(std::initializer_list<unsigned> operands, const char *onlyIf = "");
     /// Writes its first operand, and returns it.
     Entry &inPlace() { return writes({0}).traits(ReturnsTarget | MayAlias); }
+    Entry &view() { return effects(Effects::Reads).traits(OpInfo::View | MayAlias); }
 
     /// An option that is an operand in every dialect.
     Entry &operand(const char *name, Default value = {}, Encoding encoding = Encoding::Plain);

@@ -1,6 +1,8 @@
 #include "anf/Pass/PassManager.h"
 
 #include "Pipeline.h"
+#include "Rewrite/Obedience.h"
+#include "Seals.h"
 #include "anf/Rewrite/Runnable.h"
 
 namespace anf {
@@ -30,6 +32,13 @@ struct PassManager::State final : RewriteObserver {
   uint64_t rewrites = 0;
   int64_t growthLimit = 0;
   PassRun *current = nullptr;
+  Seals seals;
+  uint64_t sealedRevision = 0;
+  bool hasRunPass = false;
+  bool verifiesAnalyses = false;
+  AnalysisCache *cache = nullptr;
+  /// What `verifiesAnalyses` found first in the current pass.
+  std::string analysisFault;
 };
 
 void PassManager::State::sendRemark(const Remark &remark) {
@@ -45,6 +54,10 @@ void PassManager::State::sendLimit(StringRef passName, StringRef limit) {
 void PassManager::State::applied(const Value &where, StringRef counter) {
   counted(counter, 1);
   sendRemark({Remark::Kind::Applied, where, counter, ++rewrites});
+  if (verifiesAnalyses && analysisFault.empty())
+    if (Error error = cache->verify())
+      analysisFault =
+          "after rewrite " + std::to_string(rewrites) + ", " + toString(std::move(error));
 }
 
 void PassManager::State::counted(StringRef counter, uint64_t amount) {
@@ -66,6 +79,26 @@ void PassManager::State::reachedLimit(const Twine &limit) {
   sendLimit(current->info.name, current->limits.back());
 }
 
+/// The output's name is part of the model's interface. An input, a weight or a constant that has
+/// come to be the output keeps its own.
+static void restoreOutputName(Graph &main, Value &original, StringRef name) {
+  auto *output = dyn_cast_or_null<CNode>(main.output());
+  if (!output || name.empty() || (output->name() == name && output->hasExactName()))
+    return;
+  // Another value that took the name along must let go of it.
+  if (original.name() == name && original.hasExactName())
+    return output->takeName(original);
+  for (Graph &graph : main.module().graphs()) {
+    for (Parameter *parameter : graph.parameters())
+      if (parameter->hasExactName() && parameter->name() == name)
+        return;
+    for (CNode &node : graph.nodes())
+      if (node.hasExactName() && node.name() == name)
+        return output->takeName(node);
+  }
+  output->setExactName(name);
+}
+
 Error PassManager::State::runPass(PipelineStep &step, AnalysisCache &analyses) {
   Module &module = analyses.module();
   PassRun run{*step.info, step.text, module};
@@ -76,11 +109,27 @@ Error PassManager::State::runPass(PipelineStep &step, AnalysisCache &analyses) {
 
   uint64_t revision = module.revision();
   auto numNodes = static_cast<int64_t>(module.numNodes());
+  Value *output = module.main().output();
+  StringRef outputName = isa<CNode>(output) && output->hasExactName() ? output->name() : "";
   Error error = [&]() -> Error {
     Rewriter rewriter(analyses, this);
     PassContext context(rewriter, *report);
-    return keepingRunnable(rewriter, [&] { return step.pass->run(context); });
+    return keepingRunnable(rewriter, [&] {
+      if (!std::exchange(hasRunPass, true))
+        renewConstants(rewriter, /*onlyInsideRun=*/true);
+      if (std::exchange(sealedRevision, module.revision()) != module.revision())
+        seals.record(module);
+      return step.pass->run(context);
+    });
   }();
+  // A lowering must reach every node, and a new interface is a new model.
+  if (!error && module.revision() != revision && !step.info->has(PassInfo::Lowers) &&
+      !step.info->has(PassInfo::ChangesInterface))
+    error = seals.check();
+  if (!error && !step.info->has(PassInfo::ChangesInterface))
+    restoreOutputName(module.main(), *output, outputName);
+  if (!error && !analysisFault.empty())
+    error = makeError(std::exchange(analysisFault, {}));
   step.growth += static_cast<int64_t>(module.numNodes()) - numNodes;
   run.changed = module.revision() != revision;
   analyses.clearIfStale();
@@ -165,6 +214,7 @@ void PassManager::addInstrumentation(std::unique_ptr<Instrumentation> instrument
 
 void PassManager::setRewriteLimit(uint64_t limit) { Impl->rewriteLimit = limit; }
 void PassManager::setReportStream(raw_ostream &stream) { Impl->report = &stream; }
+void PassManager::setVerifiesAnalyses(bool verifies) { Impl->verifiesAnalyses = verifies; }
 uint64_t PassManager::numRewrites() const { return Impl->rewrites; }
 
 Error PassManager::run(Module &module) {
@@ -175,6 +225,10 @@ Error PassManager::run(Module &module) {
     step.isRetired = false;
   });
   AnalysisCache analyses(module);
+  Impl->cache = &analyses;
+  Impl->sealedRevision = 0;
+  Impl->hasRunPass = false;
+  Impl->analysisFault.clear();
   module.prepareAhead(true);
   Error error = Impl->runSteps(Impl->pipeline, analyses);
   module.prepareAhead(false);

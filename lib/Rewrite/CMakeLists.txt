@@ -1,1 +1,1 @@
-anf_add_library(Rewrite DEPENDS anf::Analysis)
+anf_add_library(Rewrite DEPENDS anf::MindSpore)

@@ -169,8 +169,7 @@ Outcome ArmUnifier::run() {
   TheRewriter.retarget(Outer, callee, Form == ArmForm::Graphs ? Union : ArrayRef<Value *>(),
                        Bypassed);
   for (auto [wrapper, inner] : Wrappers)
-    if (Inliner::wouldMove(*inner) && inlinePolicy(*calledGraph(*inner)) != InlinePolicy::Sealed &&
-        !TheInliner.whyNotPlace(*inner))
+    if (Inliner::wouldMove(*inner) && !TheInliner.whyNotPlace(*inner))
       absorbCallee(*wrapper, *inner, TheInliner);
   return Outcome::changed("choices rewritten");
 }

@@ -104,26 +104,16 @@ PlacedBody copyBody(Rewriter &rewriter, Graph &source, ArrayRef<Value *> args, G
   return copyWithNested(rewriter, source, nestedGraphs(source), args, self);
 }
 
-/// Brings up to date the nodes that capture from a body that has moved, and their users as far as
-/// the change shows. To visit every nested graph would be quadratic on a deep nest.
-static void refreshCapturers(Rewriter &rewriter, SmallVectorImpl<Use *> &pending) {
-  auto *effects = rewriter.analyses().getIfCached<EffectAnalysis>();
-  auto reachedBy = [&](Value *value) { return effects ? effects->reachedBy(value) : Effects(); };
+/// Has the pattern driver look again at the nodes that capture from a body that has moved, and at
+/// the calls of closures among them. To visit every nested graph would be quadratic on a deep nest.
+static void revisitCapturers(Rewriter &rewriter, SmallVectorImpl<Use *> &pending) {
   llvm::SmallDenseSet<CNode *, 8> seen;
   while (!pending.empty()) {
-    Use &use = *pending.pop_back_val();
-    CNode *node = use.user();
-    if (!node)
-      continue;
-    Effects before = reachedBy(node);
-    bool isFirstVisit = seen.insert(node).second;
-    if (!isFirstVisit && (before | reachedBy(use.get())) == before)
+    CNode *node = pending.pop_back_val()->user();
+    if (!node || !seen.insert(node).second)
       continue;
     rewriter.revisit(*node);
-    if (effects)
-      effects->forget(*node);
-    if ((before | reachedBy(node)) != before ||
-        (isFirstVisit && node->primitive() && mayHoldFunction(node)))
+    if (node->primitive() && mayHoldFunction(node))
       llvm::append_range(pending, llvm::make_pointer_range(node->uses()));
   }
 }
@@ -144,20 +134,16 @@ PlacedBody moveBody(Rewriter &rewriter, Graph &source, ArrayRef<Value *> args) {
     parameter->replaceAllUsesWith(args[parameter->index()]);
   }
 
-  // The parameters reached no effects, and the arguments may.
-  auto *effects = rewriter.analyses().getIfCached<EffectAnalysis>();
   PlacedBody body;
   while (CNode *node = source.firstNode()) {
     node->moveTo(destination, rewriter.insertionPoint());
     body.nodes.push_back(node);
-    if (effects)
-      effects->forget(*node);
     rewriter.revisit(*node);
   }
   body.output = source.output();
   // Analyses may run before the empty graph is erased, so it needs some output.
   source.setOutput(&source);
-  refreshCapturers(rewriter, captures);
+  revisitCapturers(rewriter, captures);
   return body;
 }
 

@@ -3,9 +3,9 @@
 #include "anf/Analysis/CallGraph.h"
 #include "anf/Analysis/Callees.h"
 #include "anf/Analysis/Constants.h"
+#include "anf/Analysis/MemoryAnalysis.h"
 #include "anf/Analysis/PassedSources.h"
-#include "anf/Analysis/WrittenValues.h"
-#include "anf/Rewrite/Inliner.h"
+#include "anf/Rewrite/Sealing.h"
 
 namespace anf {
 
@@ -20,9 +20,9 @@ bool propagateConstantArguments(Rewriter &rewriter) {
       // A token is what orders the body after its caller.
       if (!constant || !parameter->hasUses() || isMonad(constant))
         continue;
-      if (inlinePolicy(graph) == InlinePolicy::Sealed) {
+      if (isSealed(graph)) {
         (void)rewriter.decline(*parameter, "the graph is a fused kernel");
-      } else if (rewriter.analysis<WrittenValues>().mayBeWritten(parameter)) {
+      } else if (rewriter.analysis<MemoryAnalysis>().mayBeWritten(parameter)) {
         (void)rewriter.decline(*parameter, "it may be written in place");
       } else if (llvm::none_of(parameter->uses(), std::mem_fn(&Use::isCallee)) &&
                  rewriter.mayRewrite()) {
@@ -94,7 +94,7 @@ static llvm::DenseSet<const ParameterSlot *> findVarying(const CallSites &sites,
 ConstantBenefits::ConstantBenefits(Module &module, AnalysisCache &analyses) : Eligible(module) {
   auto &sites = analyses.get<CallSites>();
   auto &calls = analyses.get<CallGraph>();
-  auto &written = analyses.get<WrittenValues>();
+  auto &written = analyses.get<MemoryAnalysis>();
   Steers = findSteering(module, sites);
   llvm::DenseSet<const ParameterSlot *> varying = findVarying(sites, calls);
   for (Graph &graph : module.graphs()) {

@@ -1,14 +1,14 @@
 #include "anf/Rewrite/Dependencies.h"
 
 #include "Reach.h"
-#include "anf/Analysis/WrittenValues.h"
+#include "anf/Analysis/MemoryAnalysis.h"
 
 namespace anf {
 
 bool needsOrder(Rewriter &rewriter, Value *value) {
   Effects effects = rewriter.effects().reachedBy(value);
   return !effects.isPure() &&
-         (effects != Effects::Reads || rewriter.analysis<WrittenValues>().any());
+         (effects != Effects::Reads || rewriter.analysis<MemoryAnalysis>().any());
 }
 
 SmallVector<Value *, 2> neededDependencies(Rewriter &rewriter, ArrayRef<Value *> dropped,
@@ -21,7 +21,7 @@ SmallVector<Value *, 2> neededDependencies(Rewriter &rewriter, ArrayRef<Value *>
     // No write waits for a Load of a weight that is never written.
     auto load = LoadView::match(value);
     bool isIdle = load && isa<Weight>(load->reference()) &&
-                  !rewriter.analysis<WrittenValues>().mayBeWritten(load->reference()) &&
+                  !rewriter.analysis<MemoryAnalysis>().mayBeWritten(load->reference()) &&
                   (!matters(load->state()) || reach.contains(load->state()));
     if (matters(value) && !isIdle)
       needed.push_back(value);

@@ -90,7 +90,7 @@ void flattenTuples(Rewriter &rewriter) {
       removeDeadCode(rewriter);
     if (!flattenSignatures(rewriter, mostValues))
       return;
-    rewriter.analyses().clear();
+    rewriter.analyses().clearIfStale();
   }
   rewriter.reachedLimit("stopped after " + Twine(mostRounds) + " rounds; run it again to go on");
 }

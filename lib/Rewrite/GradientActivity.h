@@ -4,7 +4,7 @@
 
 #include "GradientBundles.h"
 
-#include "anf/Analysis/WrittenValues.h"
+#include "anf/Analysis/MemoryAnalysis.h"
 #include "anf/Rewrite/Rewriter.h"
 
 #include <deque>
@@ -63,7 +63,7 @@ public:
   bool differentiatesClosures() const { return IndirectResults->isActive(); }
   /// What a Switch, a switch_layer or a computed index chooses from. Empty for any other node.
   ArrayRef<Part *> candidatesOf(const CNode &node) const;
-  const WrittenValues &written() const { return Written; }
+  const MemoryAnalysis &written() const { return Written; }
 
 private:
   struct Obstacle {
@@ -97,7 +97,7 @@ private:
                         SmallVector<Part *, 1> Part::*edges);
 
   Bundles &Bundled;
-  WrittenValues Written;
+  MemoryAnalysis Written;
   std::deque<Part> Storage;
   std::deque<Interface> InterfaceStorage;
   ValueMap<Part *> Parts;

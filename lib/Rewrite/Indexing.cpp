@@ -1,7 +1,9 @@
 #include "anf/Rewrite/Indexing.h"
 
-#include "anf/Analysis/WrittenValues.h"
+#include "anf/Analysis/MemoryAnalysis.h"
 #include "anf/Rewrite/Dependencies.h"
+#include "anf/Rewrite/Pattern.h"
+#include "anf/Rewrite/Rounds.h"
 #include "anf/Rewrite/Runnable.h"
 
 namespace anf {
@@ -32,7 +34,7 @@ Outcome foldIndexing(CNode &node, Rewriter &rewriter) {
   if (!sequence && !(literal && literal->isSequence()))
     return Outcome::noMatch();
   bool isList = sequence ? sequence->isList() : literal->kind() == Literal::Kind::List;
-  if (isList && rewriter.analysis<WrittenValues>().mayBeWritten(source))
+  if (isList && rewriter.analysis<MemoryAnalysis>().mayBeWritten(source))
     return rewriter.decline(node, "the list may be changed in place");
   std::optional<size_t> position =
       item.position(sequence ? sequence->elements().size() : literal->elements().size());
@@ -53,6 +55,43 @@ Outcome foldIndexing(CNode &node, Rewriter &rewriter) {
   }
   rewriter.replace(node, needed.empty() ? element : rewriter.depend(element, needed.front()), {});
   return Outcome::changed("indexings folded");
+}
+
+static Outcome foldRepacking(CNode &node, Rewriter &rewriter) {
+  SequenceView sequence = *SequenceView::match(&node);
+  ValueRange elements = sequence.elements();
+  auto first = elements.empty() ? std::nullopt : GetItemView::match(elements.front());
+  if (!first)
+    return Outcome::noMatch();
+  for (size_t index = 0; index < elements.size(); ++index) {
+    auto item = GetItemView::match(elements[index]);
+    if (!item || item->sequence() != first->sequence() || item->position(elements.size()) != index)
+      return Outcome::noMatch();
+  }
+  Type type = first->sequence()->type();
+  if (!type.isSequence() || type.hasDynamicLength())
+    return rewriter.decline(node, "the length of the source is not known");
+  if (type.elements().size() != elements.size() ||
+      sequence.isList() != (type.kind() == Type::Kind::List))
+    return Outcome::noMatch();
+  if (llvm::any_of(node.uses(),
+                   [](Use &use) { return use.user() && SwitchLayerView::match(use.user()); }))
+    return rewriter.decline(node, "switch_layer needs a MakeTuple");
+  auto isWritten = [&](Value *list) {
+    return rewriter.analysis<MemoryAnalysis>().mayBeWritten(list);
+  };
+  if (sequence.isList() && (isWritten(&node) || isWritten(first->sequence())))
+    return rewriter.decline(node, "one of the two lists may be changed in place");
+  rewriter.replace(node, first->sequence(), {});
+  return Outcome::changed("repackings folded");
+}
+
+void simplifyTuples(Rewriter &rewriter) {
+  const Pattern patterns[] = {{Builtin::TupleGetItem, foldIndexing},
+                              {Builtin::ListGetItem, foldIndexing},
+                              {Builtin::MakeTuple, foldRepacking},
+                              {Builtin::MakeList, foldRepacking}};
+  repeatWhileChanging(rewriter, [&] { return applyPatterns(rewriter, patterns); });
 }
 
 } // namespace anf

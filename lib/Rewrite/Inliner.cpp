@@ -1,20 +1,31 @@
 #include "anf/Rewrite/Inliner.h"
 
+#include "Obedience.h"
 #include "Reach.h"
 #include "anf/Analysis/CallGraph.h"
 #include "anf/Analysis/Callees.h"
 #include "anf/Analysis/Captures.h"
 #include "anf/Rewrite/Cloner.h"
 #include "anf/Rewrite/Runnable.h"
+#include "anf/Rewrite/Sealing.h"
 
 #include "llvm/ADT/StringSwitch.h"
 
 namespace anf {
 
+bool isSealed(const Graph &graph) {
+  // Some flags hold a name or a number instead of `true`.
+  return llvm::any_of(graph.attributes(), [](const Attribute &flag) {
+    return (flag.name == "graph_kernel" || flag.name == "kernel_packet_node") &&
+           flag.value.asBool() != false;
+  });
+}
+
 InlinePolicy inlinePolicy(const Graph &graph) {
+  if (isSealed(graph))
+    return InlinePolicy::Sealed;
   InlinePolicy policy = InlinePolicy::Free;
   for (const Attribute &flag : graph.attributes()) {
-    // Some hold a name or a number instead of `true`.
     if (flag.value.asBool() == false)
       continue;
     policy = std::max(policy, llvm::StringSwitch<InlinePolicy>(flag.name)
@@ -22,7 +33,6 @@ InlinePolicy inlinePolicy(const Graph &graph) {
                                   .Cases("no_inline", "cell_reuse", "lazy_inline_order",
                                          "output_no_recompute", "recompute_k_graph",
                                          "not_recompute_k_graph", InlinePolicy::KeepCalls)
-                                  .Cases("graph_kernel", "kernel_packet_node", InlinePolicy::Sealed)
                                   .Default(InlinePolicy::Free));
   }
   return policy;
@@ -99,7 +109,7 @@ const char *Inliner::whyNotCopy(Graph &graph) {
   return nullptr;
 }
 
-/// MindSpore refuses an operator that writes in place to a constant.
+/// Some releases of MindSpore refuse an operator that writes in place to a constant.
 static bool wouldWriteConstant(CNode &call, Graph &callee, EffectAnalysis &effects) {
   for (Parameter *parameter : callee.parameters()) {
     const Literal *literal = literalOf(call.arg(parameter->index()));
@@ -122,6 +132,10 @@ const char *Inliner::whyNotPlace(CNode &call) {
     return "the callee is recursive";
   if (wouldWriteConstant(call, *callee, TheRewriter.effects()))
     return "the callee writes in place to an argument that is a constant";
+  if (isSealed(*callee) || isSealed(*call.graph()))
+    return "the caller or the callee is a fused kernel";
+  if (const char *reason = whyKeepInputCopied(TheRewriter, call, call.args().vector()))
+    return reason;
   // A Load is the one argument that may be passed where it may not be returned.
   if (auto *returned = dyn_cast<Parameter>(callee->output());
       returned && returned->graph() == callee && LoadView::match(call.arg(returned->index())))

@@ -1,6 +1,7 @@
 // Lambda lifting, in time linear in the parameters and arguments that it adds.
 #include "anf/Rewrite/Cloner.h"
 #include "anf/Rewrite/DeadCode.h"
+#include "anf/Rewrite/Sealing.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SmallPtrSet.h"
@@ -90,7 +91,13 @@ size_t liftCaptures(Rewriter &rewriter, function_ref<bool(Graph &)> shouldLift) 
   removeDeadCode(rewriter);
   if (!rewriter.mayRewrite())
     return 0;
-  llvm::MapVector<Graph *, Lifted> needs = findFreeVariables(rewriter.module(), shouldLift);
+  auto mayLift = [&](Graph &graph) {
+    if (!isSealed(graph) && llvm::none_of(graph.uses(), isInSealedGraph))
+      return shouldLift(graph);
+    (void)rewriter.decline(graph, "it is a fused kernel, or is named in one");
+    return false;
+  };
+  llvm::MapVector<Graph *, Lifted> needs = findFreeVariables(rewriter.module(), mayLift);
   InsertionGuard guard(rewriter);
   for (auto &[graph, lifted] : needs)
     bindAtEachUse(rewriter, *graph, addParameters(*graph, lifted));

@@ -2,6 +2,7 @@
 
 #include "anf/Analysis/CallGraph.h"
 #include "anf/Rewrite/Matchers.h"
+#include "anf/Rewrite/Sealing.h"
 
 namespace anf {
 
@@ -92,12 +93,18 @@ bool PatternDriver::drain() {
       continue;
     if (!TheRewriter.mayRewrite())
       return false;
+    if (isSealed(*node.graph())) {
+      (void)TheRewriter.decline(node, "it is part of a fused kernel");
+      continue;
+    }
     for (const Pattern &pattern : Patterns) {
       if (!pattern.root.matches(node))
         continue;
       TheRewriter.insertBefore(node);
+      uint64_t revision = TheRewriter.module().revision();
       Outcome outcome = pattern.rewrite(node, TheRewriter);
-      if (!outcome.isChange())
+      // Putting a node in its own place is no change, and would be offered again without end.
+      if (!outcome.isChange() || TheRewriter.module().revision() == revision)
         continue;
       TheRewriter.applied(node, outcome.counter());
       if (++Rewrites > MostRewrites) {

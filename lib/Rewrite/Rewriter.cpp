@@ -1,5 +1,6 @@
 #include "anf/Rewrite/Rewriter.h"
 
+#include "MindSpore/Hazards.h"
 #include "Reach.h"
 #include "anf/Analysis/Callees.h"
 #include "anf/Analysis/Captures.h"
@@ -21,10 +22,12 @@ Value *Rewriter::keepEffects(Value *value, ArrayRef<Value *> dropped) {
   return value;
 }
 
-/// The operand to put a Depend on: a token if there is one, and a constant only as a last resort,
-/// since kernels need some of those as they are.
+/// The operand to put a Depend on: a token if MindSpore obeys that, and a constant only as a last
+/// resort, since kernels need some of those as they are.
 static Use *operandToDelay(CNode &node) {
   MutableArrayRef<Use> args = node.operandUses().drop_front();
+  if (!args.empty() && mindspore::readsAheadOfToken(node))
+    return &args.front();
   if (!args.empty() && isMonad(args.back().get()))
     return &args.back();
   for (Use &use : args)
@@ -43,7 +46,6 @@ void Rewriter::orderAfter(CNode &node, Value *dependency) {
   if (Use *use = operandToDelay(node)) {
     insertBefore(node);
     use->set(depend(use->get(), dependency));
-    effects().forget(node);
   } else {
     insertAfter(node);
     CNode *delayed = depend(&node, dependency);
@@ -56,6 +58,8 @@ void Rewriter::replace(CNode &node, Value *value) {
 }
 
 void Rewriter::replace(CNode &node, Value *value, ArrayRef<Value *> dropped) {
+  if (value == &node)
+    return;
   if (!dropped.empty()) {
     InsertionGuard guard(*this);
     // The new value is usually built ahead of the node, but may have been built just after it.
@@ -100,6 +104,8 @@ void Rewriter::setUse(Use &use, Value *value) {
 }
 
 void Rewriter::replaceUses(Value *from, Value *to) {
+  if (from == to)
+    return;
   if (Touched)
     for (Use &use : from->uses())
       if (use.user())

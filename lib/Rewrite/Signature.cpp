@@ -1,6 +1,6 @@
 #include "anf/Rewrite/Signature.h"
 
-#include "anf/Rewrite/Inliner.h"
+#include "anf/Rewrite/Sealing.h"
 
 namespace anf {
 
@@ -26,8 +26,11 @@ const char *whyKeepSignature(const CallGroup &group) {
   if (group.escapes())
     return group.escape;
   for (Graph *graph : group.graphs)
-    if (inlinePolicy(*graph) == InlinePolicy::Sealed)
+    if (isSealed(*graph))
       return "it is a fused kernel";
+  for (const CNode *site : llvm::concat<CNode *const>(group.calls, group.partials))
+    if (isSealed(*site->graph()))
+      return "it is named in a fused kernel";
   return nullptr;
 }
 

@@ -5,6 +5,7 @@
 #include "anf/Analysis/Callees.h"
 #include "anf/Analysis/Captures.h"
 #include "anf/Rewrite/Cloner.h"
+#include "anf/Rewrite/Sealing.h"
 
 namespace anf {
 
@@ -72,7 +73,7 @@ Outcome Specializer::specialize(CNode &site, ConstantFilter isKnownConstant) {
   Recipe recipe = makeRecipe(given, *callee, isKnownConstant, positions);
   if (!recipe.hasStructure())
     return Outcome::noMatch();
-  if (inlinePolicy(*callee) == InlinePolicy::Sealed)
+  if (isSealed(*callee))
     return TheRewriter.decline(site, "the callee is a fused kernel");
 
   std::vector<uint32_t> key = recipe.key();

@@ -1,5 +1,6 @@
 // Runs a loop on what is constant in it, with no edits, and notes each call that it makes. Only if
 // the run ends within the limits are those calls inlined, so a loop is never left half unrolled.
+#include "Obedience.h"
 #include "anf/Analysis/CallGraph.h"
 #include "anf/Analysis/Callees.h"
 #include "anf/Analysis/Captures.h"
@@ -84,6 +85,8 @@ private:
   llvm::DenseMap<Graph *, size_t> LatestFrame;
   llvm::MapVector<Graph *, uint64_t> TimesEntered;
   uint64_t NumNodes = 0;
+  llvm::DenseSet<const CNode *> Branches;
+  unsigned NumCopiedBranches = 0;
 };
 
 } // namespace
@@ -132,7 +135,14 @@ const char *Unroller::enter(CNode &call, size_t caller, size_t position) {
         !possibleCallees(call.callee(), callees) || llvm::any_of(callees, [&](Value *callee) {
           return isa<Graph>(callee) && isInLoop(cast<Graph>(callee));
         });
-    return mayLoop && !step.armsTaken.empty() ? "the loop's trip count is not known" : nullptr;
+    if (mayLoop && !step.armsTaken.empty())
+      return "the loop's trip count is not known";
+    // MindSpore compiles each call of a branch by itself, which takes as long as many operators.
+    constexpr unsigned mostCopies = 8;
+    bool isCopy = !Branches.insert(&call).second;
+    return isCopy && ++NumCopiedBranches > mostCopies
+               ? "unrolling would copy a branch on data too often"
+               : nullptr;
   }
   Graph &graph = *step.callee;
   if (isInLoop(&graph) || !step.armsTaken.empty())
@@ -154,7 +164,7 @@ const char *Unroller::enter(CNode &call, size_t caller, size_t position) {
   frame.next = graph.firstNode();
   for (Parameter *parameter : graph.parameters()) {
     std::optional<Literal> value = valueOf(args[parameter->index()]);
-    if (value && Known.mayChange(parameter))
+    if ((value || isa<Constant>(args[parameter->index()])) && Known.mayChange(parameter))
       return "the loop may write in place to an argument that is a constant";
     if (value)
       frame.values[parameter] = *value;
@@ -254,6 +264,8 @@ Outcome unrollLoop(CNode &call, const UnrollOptions &options, SmallVectorImpl<CN
   if (!unroller.findLoop())
     return Outcome::noMatch();
   const char *reason = unroller.simulate();
+  if (!reason)
+    reason = whyKeepInputCopied(rewriter, call, args);
   if (!reason)
     reason = unroller.whyNotCopyTrips(inliner);
   if (reason)

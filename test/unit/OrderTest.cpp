@@ -1,13 +1,13 @@
 // The order of a run's steps, against its transitive closure.
-#include "../../lib/Eval/Order.h"
+#include "../../lib/Analysis/Memory/Order.h"
 
 #include <gtest/gtest.h>
 
 #include <bitset>
 #include <random>
 
-using anf::eval::Moment;
-using anf::eval::Order;
+using anf::memory::Moment;
+using anf::memory::Order;
 
 TEST(Order, AgreesWithTransitiveClosure) {
   constexpr Moment count = 150;

@@ -10,8 +10,15 @@
 namespace anf {
 
 /// An analysis is any class that can be made from `(Module &)` or `(Module &, AnalysisCache &)`,
-/// so a plugin's own needs no registration. After a pass, the pass manager drops them if the
-/// module has changed since. Within a pass they are not recomputed: each says how it bears edits.
+/// so a plugin's own needs no registration. Any edit makes it stale, and asking for a stale one
+/// computes it anew. So ask each time: a reference stays valid until `clear` or `clearIfStale`, but
+/// speaks of the module as it was.
+///
+/// A class with `static constexpr bool FollowsEdits = true` is never stale, since it mends itself
+/// (see EditWatch), or holds nothing that an edit can change. It may also have:
+///
+///   bool isExact() const;   Whether edits have left it as exact as a new one, so that it may stay.
+///   Error verify() const;   Fails if it claims what a new one would not.
 class AnalysisCache {
 public:
   explicit AnalysisCache(Module &module) : TheModule(module) {}
@@ -20,20 +27,25 @@ public:
   template <typename Analysis> Analysis &get() {
     if (Analysis *cached = getIfCached<Analysis>())
       return *cached;
-    if (Results.empty())
-      OldestRevision = TheModule.revision();
     std::shared_ptr<Analysis> made;
     if constexpr (std::is_constructible_v<Analysis, Module &, AnalysisCache &>)
       made = std::make_shared<Analysis>(TheModule, *this);
     else
       made = std::make_shared<Analysis>(TheModule);
-    Results.push_back({hashOf<Analysis>(), &typeid(Analysis), made});
+    Result result{hashOf<Analysis>(), &typeid(Analysis), made, TheModule.revision()};
+    if constexpr (requires { made->isExact(); } && followsEdits<Analysis>())
+      result.isExact = [](void *self) { return static_cast<Analysis *>(self)->isExact(); };
+    if constexpr (requires { made->verify(); } && followsEdits<Analysis>())
+      result.verify = [](void *self) { return static_cast<Analysis *>(self)->verify(); };
+    store(std::move(result));
     return *made;
   }
 
+  /// Null if it is stale, too.
   template <typename Analysis> Analysis *getIfCached() const {
     for (const Result &result : Results)
-      if (result.hash == hashOf<Analysis>() && *result.type == typeid(Analysis))
+      if (result.hash == hashOf<Analysis>() && *result.type == typeid(Analysis) &&
+          (followsEdits<Analysis>() || result.revision == TheModule.revision()))
         return static_cast<Analysis *>(result.analysis.get());
     return nullptr;
   }
@@ -48,12 +60,11 @@ public:
   }
 
   /// Ends the life of every analysis handed out so far.
-  void clear() { Results.clear(); }
-  /// Likewise, unless they were all made from the module as it is now.
-  void clearIfStale() {
-    if (OldestRevision != TheModule.revision())
-      clear();
-  }
+  void clear();
+  /// Likewise, but only for those that a new one would improve on.
+  void clearIfStale();
+  /// Compares each analysis that follows edits with a new one. Takes time linear in the module.
+  Error verify() const;
 
   /// Lets a sweep for dead code be skipped while nothing has changed since the last one.
   void noteNoDeadCode() { SweptRevision = TheModule.revision(); }
@@ -65,7 +76,14 @@ private:
     size_t hash;
     const std::type_info *type;
     std::shared_ptr<void> analysis;
+    uint64_t revision;
+    bool (*isExact)(void *) = nullptr;
+    Error (*verify)(void *) = nullptr;
   };
+  template <typename Analysis> static constexpr bool followsEdits() {
+    return requires { requires Analysis::FollowsEdits; };
+  }
+  void store(Result result);
   template <typename Analysis> static size_t hashOf() {
     static const size_t hash = typeid(Analysis).hash_code();
     return hash;
@@ -73,8 +91,9 @@ private:
 
   Module &TheModule;
   std::vector<Result> Results;
+  /// Stale ones that a pass may still hold.
+  std::vector<std::shared_ptr<void>> Replaced;
   std::map<std::type_index, std::shared_ptr<void>> Lasting;
-  uint64_t OldestRevision = 0;
   uint64_t SweptRevision = 0;
 };
 

@@ -11,10 +11,11 @@ namespace anf {
 /// A pass that relies on this should have the trait `PassInfo::FreezesWeights`, since a checkpoint
 /// can still change a weight from outside.
 ///
-/// This is a snapshot, made in linear time. It stays right under rewrites that keep the program's
-/// meaning, and takes a weight that is added later as never written.
+/// It follows edits. One that changes what a graph is passed costs a walk over all calls, at the
+/// next question about a parameter.
 class ConstantWeights {
 public:
+  static constexpr bool FollowsEdits = true;
   ConstantWeights(Module &module, AnalysisCache &analyses);
 
   /// False only if no operator can write the weight, whether directly, through a Load or a view,
@@ -27,10 +28,18 @@ public:
   /// The data of `sourceOf(value)`, if that is a numeric tensor which the file holds.
   std::optional<Tensor> tensorOf(Value *value) const;
 
+  Error verify() const;
+
 private:
-  WrittenValues Written;
-  /// For each parameter, its one source, or null.
-  ValueMap<Value *> Passed;
+  Value *passedTo(const Value *parameter) const;
+
+  const Module *TheModule;
+  MemoryAnalysis Written;
+  mutable EditWatch Watch;
+  /// For each parameter, its one source, or null. None while it is stale.
+  mutable std::optional<ValueMap<Value *>> Passed;
+  /// The calls and Partials that pass those sources, and the Loads and Depends on the way.
+  mutable ValueMap<bool> Carries;
 };
 
 } // namespace anf

@@ -17,7 +17,7 @@ std::optional<ValueRange> evaluatedOperands(CNode &node);
 /// The value of such a node, given those of its `evaluatedOperands`. It is an error if the node
 /// would fail, if it would make more than `elementLimit` elements, or if the result is not of the
 /// recorded type. Whether anything is written in place is for the caller to ask (see
-/// WrittenValues).
+/// MemoryAnalysis).
 Expected<Literal> evaluateNode(CNode &node, ArrayRef<Literal> operands, int64_t elementLimit);
 
 /// The elements of a tensor, the sum over a sequence and one more, or 1 for anything else.
@@ -28,19 +28,20 @@ int64_t literalSize(const Literal &literal);
 std::optional<size_t> selectedArm(const ChoiceView &choice, const Literal &selector);
 
 /// Evaluates small values, such as conditions and counters, on demand and in linear time over all
-/// questions. A value stays right under edits, but one that was unknown is not tried again.
+/// questions. It forgets a value that an edit may change, but one that was unknown is not tried
+/// again.
 class KnownValues {
 public:
   static constexpr int64_t ElementLimit = 256;
 
-  KnownValues(Module &module, AnalysisCache &analyses)
-      : Written(analyses.get<WrittenValues>()), FirstNewId(module.idLimit()) {}
+  static constexpr bool FollowsEdits = true;
 
-  /// Whether the value may be written in place. Cautious about nodes and parameters made since.
-  bool mayChange(const Value *value) const {
-    return value->id() < FirstNewId ? Written.mayBeWritten(value)
-                                    : Written.any() && !isa<Constant>(value);
-  }
+  KnownValues(Module &module, AnalysisCache &analyses)
+      : Written(analyses.get<MemoryAnalysis>()), NumWritten(Written.writtenValues().size()),
+        Watch(module, EditWatch::Everything) {}
+
+  /// Whether the value may be written in place.
+  bool mayChange(const Value *value) const { return Written.mayBeWritten(value); }
 
   /// Nothing unless the value is the same on every run, and is never written in place.
   std::optional<Literal> valueOf(Value *value);
@@ -49,9 +50,14 @@ public:
   std::optional<Literal> valueGiven(CNode &node,
                                     function_ref<std::optional<Literal>(Value *)> lookUp);
 
+  Error verify();
+
 private:
-  const WrittenValues &Written;
-  uint32_t FirstNewId;
+  void forgetChanged();
+
+  const MemoryAnalysis &Written;
+  size_t NumWritten;
+  EditWatch Watch;
   llvm::DenseMap<const Value *, std::optional<Literal>> Answers;
 };
 

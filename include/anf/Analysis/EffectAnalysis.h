@@ -8,15 +8,17 @@
 
 namespace anf {
 
-class WrittenValues;
+class Captures;
+class MemoryAnalysis;
 
 /// Answers are worked out on demand, in linear time over all questions, and err towards more
-/// effects. They stay safe under rewrites that keep the program's meaning, and cover values made
-/// since. Whoever gives a node operands that reach more than before must `forget` it.
+/// effects. They follow edits by growing.
 class EffectAnalysis {
 public:
+  static constexpr bool FollowsEdits = true;
   EffectAnalysis(Module &module, AnalysisCache &analyses)
-      : TheModule(module), Analyses(analyses), Known(module), OfGraphs(module) {}
+      : TheModule(module), Analyses(analyses), Watch(module, EditWatch::Everything), Known(module),
+        OfGraphs(module) {}
 
   /// What the node itself does once its operands are ready. For a call, that is whatever any of
   /// its possible callees does.
@@ -30,20 +32,34 @@ public:
   /// node needs. A parameter is ready beforehand, so it reaches nothing.
   Effects reachedBy(Value *value);
 
-  void forget(const CNode &node) { Known[&node].isSet = false; }
+  /// Does nothing: edits are followed without it.
+  void forget(const CNode &) {}
+  Error verify();
 
 private:
   struct Entry {
     Effects effects;
     bool isSet = false;
   };
+  void catchUp();
+  void recheck(Use &use, std::vector<Use *> &pending);
+  void restart();
+  Effects findOfNode(const CNode &node);
+  Effects findOfGraph(Graph &graph);
+  Effects findReachedBy(Value *value);
   Effects ofOperator(const CNode &node);
   Effects ofPrimitive(const Primitive &primitive);
+  Effects ofUseInModule(const Use &use);
   Effects ofWholeModule();
 
   Module &TheModule;
   AnalysisCache &Analyses;
-  const WrittenValues *Written = nullptr;
+  EditWatch Watch;
+  /// Null until they are needed. The counts say how much of them the answers rest on.
+  const MemoryAnalysis *Memory = nullptr;
+  const Captures *Openness = nullptr;
+  size_t NumWritten = 0;
+  unsigned NumRestarts = 0;
   /// For a node, what it reaches. For a primitive, its own effects.
   ValueMap<Entry> Known;
   GraphMap<Entry> OfGraphs;

@@ -2,6 +2,7 @@
 #ifndef ANF_ANALYSIS_EQUALLEAVES_H
 #define ANF_ANALYSIS_EQUALLEAVES_H
 
+#include "anf/Analysis/MemoryAnalysis.h"
 #include "anf/IR/ValueMap.h"
 
 #include "llvm/ADT/DenseMap.h"
@@ -13,11 +14,16 @@ namespace anf {
 /// Hands out numbers on demand, and decodes each distinct record once. It bears any edit.
 class EqualLeaves {
 public:
+  static constexpr bool FollowsEdits = true;
+  /// Goes by values alone.
   explicit EqualLeaves(const Module &module) : Numbers(module) {}
+  /// A constant that may be written in place equals no other.
+  EqualLeaves(Module &module, AnalysisCache &analyses)
+      : Numbers(module), Memory(&analyses.get<MemoryAnalysis>()) {}
 
   /// The id of the value, or of an equal constant or primitive.
   uint32_t numberOf(const Value *value) {
-    if (!isa<Constant, Primitive>(value))
+    if (isa<Constant>(value) ? Memory && Memory->mayBeWritten(value) : !isa<Primitive>(value))
       return value->id();
     uint32_t known = Numbers.lookup(value);
     return (known != 0 ? known : classify(value)) - 1;
@@ -36,6 +42,7 @@ private:
 
   /// One more than the answer.
   ValueMap<uint32_t> Numbers;
+  const MemoryAnalysis *Memory = nullptr;
   llvm::DenseMap<const void *, uint32_t> OfRecords;
   std::unordered_map<Literal, uint32_t> Literals;
   std::unordered_map<Type, uint32_t> Types;

@@ -2,6 +2,7 @@
 #ifndef ANF_IR_MODULE_H
 #define ANF_IR_MODULE_H
 
+#include "anf/IR/EditWatch.h"
 #include "anf/IR/Graph.h"
 
 namespace anf {
@@ -70,7 +71,8 @@ public:
   size_t eraseUnusedWeights(function_ref<bool(Weight &)> shouldErase);
 
   ArrayRef<Constant *> constants() const { return Constants; }
-  /// A constant with this value, shared with earlier calls.
+  /// A constant with this value, shared with earlier calls. It is no tensor that was read, since a
+  /// model may write those in place.
   Constant *constant(const Literal &literal);
   /// A constant of its own.
   Constant *createConstant(const LiteralRecord &content);
@@ -111,12 +113,13 @@ public:
   /// Grows with every edit, so two equal readings mean that nothing changed between them.
   uint64_t revision() const { return Revision; }
   /// For readers: the module now says exactly what its file said.
-  void markAsRead() { RevisionAsRead = Revision; }
+  void markAsRead();
   bool isAsRead() const { return RevisionAsRead == Revision; }
 
 private:
   friend class CNode;
   friend class Constant;
+  friend class EditWatch;
   friend class Graph;
   friend class PassManager;
   friend class Use;
@@ -124,6 +127,12 @@ private:
   friend class Weight;
   struct Tables;
   void *allocate(size_t size);
+  void noteUse(Use &use, bool hasOnlyMoved = false) {
+    if (!Watches.empty())
+      report(use, hasOnlyMoved);
+  }
+  void report(Use &use, bool hasOnlyMoved);
+  void noteSignature(Graph &graph);
   /// While it is on, a second thread makes room for new values.
   void prepareAhead(bool isOn);
   template <typename T>
@@ -134,6 +143,7 @@ private:
   std::vector<Weight *> Weights;
   std::vector<Constant *> Constants;
   std::vector<Primitive *> Primitives;
+  std::vector<std::shared_ptr<EditWatch::Edits>> Watches;
   size_t NumGraphs = 0;
   size_t NumNodes = 0;
   uint32_t NextId = 0;
@@ -144,9 +154,11 @@ private:
 };
 
 inline void Use::set(Value *value) {
-  ++Holder->module().Revision;
+  Module &module = Holder->module();
+  ++module.Revision;
   unlink();
   link(value);
+  module.noteUse(*this);
 }
 
 } // namespace anf

@@ -23,11 +23,15 @@ public:
     /// An operator that we know nothing of. It is kept, and never merged or speculated, but it
     /// is ordered only by its operands.
     Unknown = 32,
+    /// Its purpose is to stop the run when its operand is amiss, as that of CheckNumerics is.
+    Checks = 64,
   };
 
   constexpr Effects() = default;
   constexpr Effects(unsigned flags) : Flags(static_cast<uint8_t>(flags)) {}
-  static constexpr Effects all() { return Reads | Writes | IO | Random | Communicates | Unknown; }
+  static constexpr Effects all() {
+    return Reads | Writes | IO | Random | Communicates | Unknown | Checks;
+  }
 
   constexpr bool isPure() const { return Flags == 0; }
   /// Whether any of `other` is among these.

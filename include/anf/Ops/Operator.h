@@ -66,6 +66,9 @@ struct OpInfo {
     Elementwise = 32,
     /// The first two operands may be swapped.
     Commutative = 64,
+    /// On every device, the result shows elements of the first operand's storage. It comes with
+    /// `MayAlias`. Such an operator takes a token, but writes nothing.
+    View = 128,
   };
   static constexpr unsigned AnyNumber = ~0U;
 
@@ -99,6 +102,13 @@ struct OpInfo {
 const OpInfo *findOp(StringRef opName);
 /// Null also for a call, and for a Python function.
 const OpInfo *findOp(const CNode &node);
+
+/// Whether an operator with these effects may write in place to its argument at `index`. `info` may
+/// be null.
+inline bool mayWriteOperand(const OpInfo *info, Effects effects, unsigned index) {
+  return effects.has(Effects::Writes) && (!info || info->writtenOperands.empty() ||
+                                          llvm::is_contained(info->writtenOperands, index));
+}
 
 /// Every operator, sorted by name.
 std::vector<const OpInfo *> allOps();

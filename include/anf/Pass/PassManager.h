@@ -28,6 +28,9 @@ public:
   void addInstrumentation(std::unique_ptr<Instrumentation> instrumentation);
   /// Allows only the first `limit` rewrites, counted over the whole pipeline.
   void setRewriteLimit(uint64_t limit);
+  /// Compares each cached analysis with a new one after every rewrite, and fails the pass if one is
+  /// out of date. That takes quadratic time.
+  void setVerifiesAnalyses(bool verifies);
   /// Where `PassContext::report` goes; standard error by default.
   void setReportStream(raw_ostream &stream);
 

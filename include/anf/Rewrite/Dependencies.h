@@ -16,6 +16,9 @@ bool needsOrder(Rewriter &rewriter, Value *value);
 SmallVector<Value *, 2> neededDependencies(Rewriter &rewriter, ArrayRef<Value *> dropped,
                                            ArrayRef<Value *> kept);
 
+/// Removes the Depends, UpdateStates and Loads that order nothing: the pass simplify-monads.
+void simplifyMonads(Rewriter &rewriter);
+
 } // namespace anf
 
 #endif // ANF_REWRITE_DEPENDENCIES_H

@@ -6,7 +6,7 @@
 
 namespace anf {
 
-/// Calls `sweep`, with fresh analyses, until it returns false to say that it changed nothing. The
+/// Calls `sweep`, with exact analyses, until it returns false to say that it changed nothing. The
 /// rounds are capped to keep the time linear, and reaching the cap is reported.
 inline void repeatWhileChanging(Rewriter &rewriter, function_ref<bool()> sweep) {
   constexpr unsigned mostRounds = 16;
@@ -14,7 +14,7 @@ inline void repeatWhileChanging(Rewriter &rewriter, function_ref<bool()> sweep) 
     if (!sweep())
       return;
     rewriter.sortMarkedGraphs();
-    rewriter.analyses().clear();
+    rewriter.analyses().clearIfStale();
   }
   rewriter.reachedLimit("was still changing after " + Twine(mostRounds) + " rounds");
 }

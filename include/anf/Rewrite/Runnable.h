@@ -11,8 +11,10 @@ namespace anf {
 const char *whyNotForward(const CNode &node, Value *value);
 const char *whyNotForward(const CNode &node, const Literal &value);
 
-/// Calls `edit`, sorts the graphs that it marked, and mends what no single rewrite can foresee:
-/// removing any call may leave a bare Load (see `isBareLoad`) as the result, which then becomes
+/// Calls `edit`, sorts the graphs that it marked, and mends what no single rewrite can foresee. In
+/// the graphs that were edited, each order between accesses to memory gets a form that MindSpore
+/// obeys, and waits get one that it compiles quickly (docs/memory.md). Removing any call may leave
+/// a bare Load (see `isBareLoad`) as the result, which then becomes
 /// `TupleGetItem(MakeTuple(result), 0)`. The pass manager runs each pass through this.
 Error keepingRunnable(Rewriter &rewriter, function_ref<Error()> edit);
 

@@ -63,13 +63,28 @@ static Result split(OpCall &call) {
   return tupleResult(cut(input, axis, Shape(count, size / count)));
 }
 
-static Result splitBySize(OpCall &call) {
-  ANF_TRY(input, call.tensor(0));
-  ANF_TRY(axis, axisOption(call, "axis", input.shape().size()));
+/// The size of each part but the last, on an axis of this size.
+using PartSize = Expected<int64_t> (*)(const OpCall &call, int64_t size);
+
+static Expected<int64_t> givenSize(const OpCall &call, int64_t) {
   ANF_TRY(each, call.integer("split_size"));
   if (each < 1)
     return makeError("'split_size' must be positive");
+  return each;
+}
+
+static Expected<int64_t> chunkSize(const OpCall &call, int64_t size) {
+  ANF_TRY(chunks, call.integer("chunks"));
+  if (chunks < 1)
+    return makeError("'chunks' must be positive");
+  return (std::max<int64_t>(size, 1) - 1) / chunks + 1;
+}
+
+template <PartSize SizeOfPart> static Result splitBySize(OpCall &call) {
+  ANF_TRY(input, call.tensor(0));
+  ANF_TRY(axis, axisOption(call, "axis", input.shape().size()));
   int64_t size = input.shape()[axis];
+  ANF_TRY(each, SizeOfPart(call, size));
   ANF_CHECK(checkLength(call, size / each));
   Shape sizes(size / each, each);
   if (size % each != 0 || size == 0)
@@ -161,12 +176,13 @@ static Inferred inferSplit(ShapeCall &call) {
   return tupleOfCopies(count, partOf(input, axis, size == UnknownDim ? size : size / count));
 }
 
-static Inferred inferSplitBySize(ShapeCall &call) {
+template <PartSize SizeOfPart> static Inferred inferSplitBySize(ShapeCall &call) {
   ANF_TRY(input, call.tensorType(0));
   call.fallBackTo(tupleOfCopies(UnknownDim, anyShape(input.dtype())));
   ANF_TRY(axis, axisIn(call, "axis", input.shape()));
-  ANF_TRY(each, dimOption(call, "split_size"));
   int64_t size = input.shape()[axis];
+  // The option may not be known.
+  int64_t each = llvm::expectedToOptional(SizeOfPart(call, size)).value_or(0);
   if (each < 1 || size == UnknownDim || size / each > LongestInferredSequence)
     return tupleOfCopies(UnknownDim, partOf(input, axis, UnknownDim));
   std::vector<Fact> parts(size / each, partOf(input, axis, each));
@@ -252,11 +268,25 @@ void addJoiningOps(Table &table) {
   table.add("Split", 1, split, inferSplit, splitGradient<false>, view)
       .option("axis", 0)
       .option("output_num", 1);
-  table.add("SplitTensor", 1, splitBySize, inferSplitBySize, splitGradient<false>, view)
-      .operand("split_size")
+  constexpr Kernel bySize = splitBySize<givenSize>;
+  constexpr ShapeRule inferBySize = inferSplitBySize<givenSize>;
+  for (Table::Entry entry :
+       {table.add("SplitTensor", 1, bySize, inferBySize, splitGradient<false>, view),
+        table.add("SplitTensorView", 1, bySize, inferBySize, splitGradient<false>).view()})
+    entry.operand("split_size").operand("axis", 0);
+  for (Table::Entry entry :
+       {table.add("SplitWithSize", 1, splitBySizes, inferSplitBySizes, splitGradient<false>, view),
+        table.add("SplitWithSizeView", 1, splitBySizes, inferSplitBySizes, splitGradient<false>)
+            .view()})
+    entry.operand("split_size", {}, Encoding::Integers).operand("axis", 0);
+  table
+      .add("ChunkView", 1, splitBySize<chunkSize>, inferSplitBySize<chunkSize>,
+           splitGradient<false>)
+      .view()
+      .operand("chunks")
       .operand("axis", 0);
-  table.add("SplitWithSize", 1, splitBySizes, inferSplitBySizes, splitGradient<false>, view)
-      .operand("split_size", {}, Encoding::Integers)
+  table.add("UnstackExtView", 1, unstack, inferCopied<inferUnstack>, splitGradient<true>)
+      .view()
       .operand("axis", 0);
   table.add("Unstack", 1, unstack, inferCopied<inferUnstack>, splitGradient<true>, view)
       .alsoSpelled("Unpack")

@@ -317,22 +317,18 @@ void addReshapingOps(Table &table) {
       .attribute("mode", "constant")
       .attribute("paddings_contiguous", true);
 
-  // These take a token and give a reference, through which their source may be written.
-  constexpr Effects memory = Effects::Reads | Effects::Writes;
-  table.add("TransposeView", 1, transpose, inferMoved<transposeShape>, transposeGradient, MayAlias)
-      .effects(memory)
+  table.add("TransposeView", 1, transpose, inferMoved<transposeShape>, transposeGradient)
+      .view()
       .operand("perm", {}, integers);
-  table.add("TransposeExtView", 1, swapAxes, inferMoved<swapAxesShape>, repeatedGradient, MayAlias)
-      .effects(memory)
+  table.add("TransposeExtView", 1, swapAxes, inferMoved<swapAxesShape>, repeatedGradient)
+      .view()
       .operand("dim0")
       .operand("dim1");
-  table.add("ExpandDimsView", 1, expandDims, inferMoved<expandDimsShape>, reshapeGradient, MayAlias)
-      .effects(memory)
+  table.add("ExpandDimsView", 1, expandDims, inferMoved<expandDimsShape>, reshapeGradient)
+      .view()
       .operand("axis");
-  table
-      .add("BroadcastToView", 1, broadcastTo, inferMoved<broadcastShape>, broadcastGradient,
-           MayAlias)
-      .effects(memory)
+  table.add("BroadcastToView", 1, broadcastTo, inferMoved<broadcastShape>, broadcastGradient)
+      .view()
       .operand("shape", {}, integers);
 }
 

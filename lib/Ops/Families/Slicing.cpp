@@ -14,16 +14,36 @@ static Error readMasks(const OpCall &call, StridedSlice &slice) {
   return Error::success();
 }
 
-static Result stridedSlice(OpCall &call) {
-  ANF_TRY(input, call.tensor(0));
-  StridedSlice slice;
+static Error readBounds(const OpCall &call, StridedSlice &slice) {
   for (auto [name, field] :
        {std::pair("begin", &slice.begin), {"end", &slice.end}, {"strides", &slice.strides}})
     ANF_CHECK(call.integers(name).moveInto(*field));
+  return Error::success();
+}
+
+static Result stridedSlice(OpCall &call) {
+  ANF_TRY(input, call.tensor(0));
+  StridedSlice slice;
+  ANF_CHECK(readBounds(call, slice));
   ANF_CHECK(readMasks(call, slice));
   SmallVector<Span> spans;
   ANF_TRY(shape, stridedSliceShape(input.shape(), slice, spans));
   return Literal::tensor(takeElements(input, shape, spanOffsets(input.shape(), spans)));
+}
+
+/// A copy of the first operand, with the second in the place of a slice.
+static Result copySlices(OpCall &call) {
+  ANF_TRY(input, call.tensor(0));
+  ANF_TRY(value, call.tensor(1));
+  StridedSlice slice;
+  ANF_CHECK(readBounds(call, slice));
+  SmallVector<Span> spans;
+  ANF_CHECK(stridedSliceShape(input.shape(), slice, spans).takeError());
+  Offsets offsets = spanOffsets(input.shape(), spans);
+  if (value.dtype() != input.dtype() || value.numElements() != std::ssize(offsets))
+    return makeError("the value must have the input's type, and the slice's " +
+                     Twine(offsets.size()) + " elements");
+  return Literal::tensor(putElements(input, offsets, value));
 }
 
 /// `count` positions from `start`, all of which must exist.
@@ -79,6 +99,39 @@ static Result selectIndex(OpCall &call) {
   ANF_TRY(index, resolveIndex(given, input.shape()[axis]));
   ANF_TRY(shape, reducedShape(input.shape(), static_cast<int64_t>(axis), false));
   return Literal::tensor(sliceTensor(input, axis, {index, 1, 1}).reshaped(shape));
+}
+
+/// The other axes stay in their order, and the diagonal comes last.
+static Shape shapeOfDiagonal(Dims input, unsigned rows, unsigned columns, int64_t offset) {
+  Shape shape;
+  for (unsigned axis = 0; axis < input.size(); ++axis)
+    if (axis != rows && axis != columns)
+      shape.push_back(input[axis]);
+  Wide length = std::min(Wide(input[rows]) + std::min<int64_t>(offset, 0),
+                         Wide(input[columns]) - std::max<int64_t>(offset, 0));
+  bool isKnown = input[rows] != UnknownDim && input[columns] != UnknownDim;
+  shape.push_back(isKnown ? static_cast<int64_t>(std::max<Wide>(length, 0)) : UnknownDim);
+  return shape;
+}
+
+static Result diagonal(OpCall &call) {
+  ANF_TRY(input, call.tensor(0));
+  ANF_TRY(offset, call.integer("offset"));
+  ANF_TRY(rows, axisOption(call, "dim1", input.shape().size()));
+  ANF_TRY(columns, axisOption(call, "dim2", input.shape().size()));
+  if (rows == columns)
+    return makeError("'dim1' and 'dim2' must differ");
+  Shape shape = shapeOfDiagonal(input.shape(), rows, columns, offset);
+  Shape all = stridesOf(input.shape());
+  Shape strides;
+  for (unsigned axis = 0; axis < all.size(); ++axis)
+    if (axis != rows && axis != columns)
+      strides.push_back(all[axis]);
+  strides.push_back(all[rows] + all[columns]);
+  Offsets offsets = walk(shape, strides);
+  for (int64_t &position : offsets)
+    position += offset < 0 ? -offset * all[rows] : offset * all[columns];
+  return Literal::tensor(takeElements(input, shape, offsets));
 }
 
 template <bool KeepsUpper> static Result triangle(OpCall &call) {
@@ -164,6 +217,15 @@ static Expected<Shape> selectIndexShape(ShapeCall &call, Dims input) {
   return reducedShape(input, static_cast<int64_t>(axis), false);
 }
 
+static Expected<Shape> diagonalShape(ShapeCall &call, Dims input) {
+  ANF_TRY(offset, call.integer("offset"));
+  ANF_TRY(rows, axisIn(call, "dim1", input));
+  ANF_TRY(columns, axisIn(call, "dim2", input));
+  if (rows == columns)
+    return makeError("'dim1' and 'dim2' must differ");
+  return shapeOfDiagonal(input, rows, columns, offset);
+}
+
 //===--- The table ----------------------------------------------------------------------===//
 
 void addSlicingOps(Table &table) {
@@ -178,26 +240,30 @@ void addSlicingOps(Table &table) {
       .option("ellipsis_mask", 0)
       .option("new_axis_mask", 0)
       .option("shrink_axis_mask", 0);
+  table.add("TensorCopySlices", 2, copySlices, inferSame)
+      .operand("begin", {}, integers)
+      .operand("end", {}, integers)
+      .operand("strides", {}, integers);
   table.add("Slice", 1, slice, inferMoved<sliceShape>, movedGradient, view)
       .operand("begin", {}, integers)
       .operand("size", {}, integers);
 
-  // Each *View takes a token and gives a reference, through which its source may be written.
-  constexpr Effects memory = Effects::Reads | Effects::Writes;
   for (Table::Entry entry :
        {table.add("SliceExt", 1, sliceAxis, inferMoved<sliceAxisShape>, movedGradient, view),
-        table.add("SliceExtView", 1, sliceAxis, inferMoved<sliceAxisShape>, movedGradient, MayAlias)
-            .effects(memory)})
+        table.add("SliceExtView", 1, sliceAxis, inferMoved<sliceAxisShape>, movedGradient).view()})
     entry.operand("dim").operand("start").operand("end").operand("step");
   for (Table::Entry entry :
        {table.add("Narrow", 1, narrow, inferMoved<narrowShape>, movedGradient, view),
-        table.add("NarrowView", 1, narrow, inferMoved<narrowShape>, movedGradient, MayAlias)
-            .effects(memory)})
+        table.add("NarrowView", 1, narrow, inferMoved<narrowShape>, movedGradient).view()})
     entry.operand("dim").operand("start").operand("length");
-  table.add("SelectExtView", 1, selectIndex, inferMoved<selectIndexShape>, movedGradient, MayAlias)
-      .effects(memory)
+  table.add("SelectExtView", 1, selectIndex, inferMoved<selectIndexShape>, movedGradient)
+      .view()
       .operand("dim")
       .operand("index");
+  for (Table::Entry entry :
+       {table.add("Diagonal", 1, diagonal, inferMoved<diagonalShape>, movedGradient, view),
+        table.add("DiagonalView", 1, diagonal, inferMoved<diagonalShape>, movedGradient).view()})
+    entry.option("offset", 0).option("dim1", 0).option("dim2", 1);
 
   table.add("Triu", 1, triangle<true>, inferSame, repeatedGradient, CannotFail)
       .option("diagonal", 0);

@@ -1,12 +1,12 @@
 // What a run's dependencies order, as opposed to the sequence in which it happened to go.
-#ifndef ANF_LIB_EVAL_ORDER_H
-#define ANF_LIB_EVAL_ORDER_H
+#ifndef ANF_LIB_ANALYSIS_MEMORY_ORDER_H
+#define ANF_LIB_ANALYSIS_MEMORY_ORDER_H
 
 #include "anf/IR/LLVM.h"
 
 #include <vector>
 
-namespace anf::eval {
+namespace anf::memory {
 
 /// One step of a run. Steps are numbered as they happen, and 0 is the start.
 using Moment = uint32_t;
@@ -56,6 +56,6 @@ private:
   std::vector<Moment> Edges;
 };
 
-} // namespace anf::eval
+} // namespace anf::memory
 
-#endif // ANF_LIB_EVAL_ORDER_H
+#endif // ANF_LIB_ANALYSIS_MEMORY_ORDER_H

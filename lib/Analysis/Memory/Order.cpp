@@ -2,7 +2,7 @@
 // For the rest, a bit for each source is swept through the steps that follow it.
 #include "Order.h"
 
-namespace anf::eval {
+namespace anf::memory {
 
 Order::Chain Order::findLongestChain() const {
   auto count = static_cast<Moment>(Ends.size());
@@ -72,4 +72,4 @@ std::vector<bool> Order::holds(ArrayRef<Pair> pairs) const {
   return answers;
 }
 
-} // namespace anf::eval
+} // namespace anf::memory

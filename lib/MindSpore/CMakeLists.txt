@@ -1,0 +1,1 @@
+anf_add_library(MindSpore DEPENDS anf::Analysis)

@@ -1,0 +1,164 @@
+#include "Obedience.h"
+
+#include "Analysis/Memory/WrittenConstants.h"
+#include "MindSpore/Hazards.h"
+#include "anf/Analysis/Callees.h"
+#include "anf/Rewrite/Cloner.h"
+#include "anf/Rewrite/Sealing.h"
+
+#include "llvm/ADT/MapVector.h"
+
+namespace anf {
+
+using mindspore::Hazard;
+
+/// A Partial with other users may be one that the earlier access needs.
+static bool mayDelay(const Use &use) {
+  const CNode *part = use.user();
+  for (; part && part->primitive() && mayHoldFunction(part) && !calledValue(*part);
+       part = part->uses().begin()->user()) {
+    if (part->builtin() == Builtin::None || (part == use.user() && !PartialView::match(use.user())))
+      break;
+    if (!part->hasOneUse())
+      return false;
+  }
+  return true;
+}
+
+void enforceOrders(Rewriter &rewriter, ArrayRef<Graph *> graphs) {
+  MemoryAnalysis memory(rewriter.module(), MemoryAnalysis::Doubt::None);
+  if (!mindspore::mayHaveHazards(memory))
+    return;
+  memory::Schedule schedule(rewriter.module(), memory);
+  InsertionGuard guard(rewriter);
+  for (Graph *graph : graphs) {
+    llvm::MapVector<Use *, llvm::SmallSetVector<Value *, 2>> waits;
+    for (const Hazard &hazard : mindspore::findHazards(*graph, memory, schedule))
+      if (hazard.kind != Hazard::LateRead && mayDelay(*hazard.later))
+        waits[hazard.later].insert(hazard.earlier);
+    for (auto &[use, earlier] : waits) {
+      rewriter.insertAt(*graph, use->user());
+      Value *wait =
+          earlier.size() == 1 ? earlier.front() : rewriter.makeTuple(earlier.getArrayRef());
+      use->set(rewriter.depend(use->get(), wait));
+      rewriter.markUnsorted(*graph);
+    }
+    rewriter.count("orders enforced", waits.size());
+  }
+  rewriter.sortMarkedGraphs();
+}
+
+static CNode *copyOf(Rewriter &rewriter, Value *value) {
+  return rewriter.op("TensorMove", {value}, value->type().withoutRefKey());
+}
+
+/// The Load that the value comes from, through Depends and views.
+static CNode *findLoad(Value *value) {
+  CNode *load = nullptr;
+  for (auto *node = dyn_cast<CNode>(value); node && node->numArgs() > 0;
+       node = dyn_cast<CNode>(node->arg(0))) {
+    if (mindspore::isLoadOfStorage(*node))
+      load = node;
+    else if (load && !DependView::match(node))
+      break;
+  }
+  return load;
+}
+
+void snapshotLateReads(Rewriter &rewriter) {
+  MemoryAnalysis memory(rewriter.module(), MemoryAnalysis::Doubt::None);
+  memory::Schedule schedule(rewriter.module(), memory);
+  llvm::SetVector<CNode *> loads;
+  for (Graph &graph : rewriter.module().graphs())
+    if (!isSealed(graph))
+      for (const Hazard &hazard : mindspore::findHazards(graph, memory, schedule))
+        if (hazard.kind == Hazard::LateRead)
+          loads.insert(findLoad(hazard.later->get()));
+  for (CNode *load : loads) {
+    if (memory.mayReachWrite(load))
+      continue;
+    // What waited for the Load now waits for the copy.
+    rewriter.insertAfter(*load);
+    CNode *copy = copyOf(rewriter, load);
+    load->replaceUsesIf(copy, [&](Use &use) { return use.user() != copy; });
+    rewriter.count("Loads copied");
+  }
+}
+
+void renewConstants(Rewriter &rewriter, bool onlyInsideRun) {
+  Module &module = rewriter.module();
+  auto mayBeWritten = [&](Constant *constant) {
+    return rewriter.analysis<MemoryAnalysis>().mayBeWritten(constant);
+  };
+  // Only an export that has `+=` needs this, and no other should pay for the analysis.
+  auto isInPlace = [](Primitive *primitive) { return startsWith(primitive->opName(), "Inplace"); };
+  if ((onlyInsideRun &&
+       (module.numGraphs() == 1 || llvm::none_of(module.primitives(), isInPlace))) ||
+      llvm::none_of(module.constants(), mayBeWritten) || !rewriter.mayRewrite())
+    return;
+
+  InsertionGuard guard(rewriter);
+  CNode *last = nullptr;
+  bool captures = false;
+  MemoryAnalysis memory(module, MemoryAnalysis::Doubt::None);
+  for (auto [constant, home, isRenewed] : memory::findWrittenConstants(module, memory)) {
+    if ((onlyInsideRun && !isRenewed) || llvm::any_of(constant->uses(), isInSealedGraph))
+      continue;
+    SmallVector<Use *> uses(llvm::make_pointer_range(constant->uses()));
+    rewriter.insertAtStart(*home);
+    last = copyOf(rewriter, constant);
+    last->nameAfter(*constant);
+    for (Use *use : uses) {
+      use->set(last);
+      captures |= use->isCapture();
+    }
+    rewriter.count("written constants copied");
+  }
+  if (!last)
+    return;
+  if (captures)
+    liftCaptures(rewriter, [](Graph &) { return true; });
+  rewriter.applied(module.main(), "sweeps that copied written constants");
+  rewriter.analyses().clearIfStale();
+}
+
+SmallVector<Parameter *> findSharedInputs(Rewriter &rewriter) {
+  SmallVector<Parameter *> inputs;
+  for (Parameter *input : rewriter.module().main().parameters())
+    if (rewriter.analysis<MemoryAnalysis>().mayReachWrite(input) &&
+        mindspore::isSharedWithCaller(*input))
+      inputs.push_back(input);
+  return inputs;
+}
+
+void shareWithCaller(Rewriter &rewriter, Parameter &input) {
+  if (input.isErased() || mindspore::isSharedWithCaller(input) ||
+      !MemoryAnalysis(rewriter.module(), MemoryAnalysis::Doubt::None).mayReachWrite(&input))
+    return;
+  Graph &main = *input.graph();
+  InsertionGuard guard(rewriter);
+  rewriter.insertAtEnd(main);
+  main.setOutput(rewriter.depend(main.output(), copyOf(rewriter, &input)));
+  rewriter.count("inputs shared with the caller");
+}
+
+const char *whyKeepInputCopied(Rewriter &rewriter, const CNode &call, ArrayRef<Value *> args) {
+  if (!call.graph()->isMain())
+    return nullptr;
+  auto &memory = rewriter.analysis<MemoryAnalysis>();
+  if (llvm::none_of(args, [&](Value *arg) { return memory.mayBeWritten(arg); }))
+    return nullptr;
+  for (Parameter *input : call.graph()->parameters()) {
+    if (!memory.mayReachWrite(input) || mindspore::isSharedWithCaller(*input))
+      continue;
+    SmallVector<MemoryAnalysis::Storage, 1> ofInput = memory.storageOf(input);
+    for (Value *arg : args)
+      for (MemoryAnalysis::Storage storage : memory.storageOf(arg))
+        if (llvm::is_contained(ofInput, storage))
+          return "MindSpore would then write to the caller's tensor, and not to a copy of the "
+                 "input";
+  }
+  return nullptr;
+}
+
+} // namespace anf
