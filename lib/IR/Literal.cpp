@@ -22,9 +22,9 @@ Literal::Literal(Storage &&storage) {
   // The ends of a large tensor tell most apart, and the rest need not be paged in.
   constexpr size_t sampled = 1024;
   StringRef data = storage.tensor.bytes();
-  llvm::hash_code hash =
-      llvm::hash_combine(storage.kind, storage.dtype, storage.bits, storage.text,
-                         storage.tensor.shape(), data.take_front(sampled), data.take_back(sampled));
+  llvm::hash_code hash = llvm::hash_combine(storage.kind, storage.dtype, storage.bits, storage.text,
+                                            storage.tensor.shape(), data.take_front(sampled),
+                                            data.take_back(sampled), storage.tensor.extra());
   for (const Literal &element : storage.elements)
     hash = llvm::hash_combine(hash, element.hash());
   storage.hash = hash;

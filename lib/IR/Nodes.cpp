@@ -20,7 +20,7 @@ Expected<Tensor> Weight::data() const {
     return unreadable("is compressed");
   if (module().info().littleEndian == false)
     return unreadable("is stored big-endian");
-  return Defined.data;
+  return Defined.data.withExtra(Defined.extra);
 }
 
 void Constant::setExtra(StringRef extra) {

@@ -69,6 +69,12 @@ Tensor Tensor::fromBytes(DType dtype, ArrayRef<int64_t> shape, std::string bytes
   return {dtype, shape, *owner, owner};
 }
 
+Tensor Tensor::withExtra(StringRef extra) const {
+  Tensor copy = *this;
+  copy.Extra = extra.empty() ? nullptr : std::make_shared<const std::string>(extra);
+  return copy;
+}
+
 Error Tensor::checkSize() const {
   auto type = [&] { return (dtypeName(Element) + shapeToString(Dims)).str(); };
   if (llvm::any_of(Dims, [](int64_t dim) { return dim < 0; }))
@@ -84,7 +90,8 @@ Error Tensor::checkSize() const {
 }
 
 bool Tensor::operator==(const Tensor &other) const {
-  if (Element != other.Element || Dims != other.Dims || Bytes.size() != other.Bytes.size())
+  if (Element != other.Element || Dims != other.Dims || Bytes.size() != other.Bytes.size() ||
+      extra() != other.extra())
     return false;
   // Views of one place are equal without a page of them being read.
   return Bytes.data() == other.Bytes.data() || Bytes == other.Bytes;

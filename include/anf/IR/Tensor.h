@@ -86,6 +86,11 @@ public:
   /// The same data under another shape with as many elements.
   Tensor reshaped(ArrayRef<int64_t> shape) const { return {Element, shape, Bytes, Owner}; }
 
+  /// Fields of the file that the IR does not model, such as quantisation parameters, still encoded.
+  /// They may change what the elements stand for, so they count in comparisons.
+  StringRef extra() const { return Extra ? StringRef(*Extra) : StringRef(); }
+  Tensor withExtra(StringRef extra) const;
+
   /// Fails unless the data is exactly as long as the shape says.
   Error checkSize() const;
 
@@ -97,6 +102,7 @@ private:
   Shape Dims;
   StringRef Bytes;
   std::shared_ptr<const void> Owner;
+  std::shared_ptr<const std::string> Extra;
 };
 
 } // namespace anf
