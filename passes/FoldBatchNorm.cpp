@@ -47,6 +47,8 @@ Expected<BatchNormFolder::Folded> BatchNormFolder::compute(const Inputs &sources
     std::optional<Tensor> tensor = constants.tensorOf(source);
     if (!tensor || !isFloat(tensor->dtype()) || tensor->numElements() == 0)
       return makeError("the file holds no floats for one of the weights");
+    if (!tensor->extra().empty())
+      return makeError("a weight has quantisation parameters, or other fields that would be lost");
     tensors.push_back(*tensor);
   }
   // The output channel comes first in the filters of both layouts.

@@ -7,7 +7,11 @@
 namespace anf {
 
 static bool isSameSource(Value *known, Value *offered) {
-  return known == offered || (offered && isa<Constant>(known) && isa<Constant>(offered) &&
+  auto isPlainConstant = [](Value *value) {
+    auto *constant = llvm::dyn_cast_or_null<Constant>(value);
+    return constant && constant->extra().empty();
+  };
+  return known == offered || (isPlainConstant(known) && isPlainConstant(offered) &&
                               *literalOf(known) == *literalOf(offered));
 }
 

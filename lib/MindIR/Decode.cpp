@@ -59,6 +59,18 @@ static std::optional<T> parseLayout(StringRef &text, function_ref<std::optional<
 
 //===--- Literals -------------------------------------------------------------------------===//
 
+/// What a tensor says beyond its type and data. Copying the whole message would copy the data.
+static std::string extraOf(const TensorProto &tensor) {
+  TensorProto extra;
+  if (tensor.has_doc_string())
+    extra.set_doc_string(tensor.doc_string());
+  *extra.mutable_min_dims() = tensor.min_dims();
+  *extra.mutable_max_dims() = tensor.max_dims();
+  *extra.mutable_quant_params() = tensor.quant_params();
+  *extra.mutable_unknown_fields() = tensor.unknown_fields();
+  return extra.SerializePartialAsString();
+}
+
 /// A tensor, or an element type if there is no data.
 static std::optional<Literal> tensorLiteral(const TensorProto &tensor) {
   std::optional<DType> dtype = dtypeFromWire(tensor.data_type());
@@ -66,7 +78,8 @@ static std::optional<Literal> tensorLiteral(const TensorProto &tensor) {
       tensor.has_external_data())
     return std::nullopt;
   if (tensor.has_raw_data())
-    return Literal::tensor(Tensor::fromBytes(*dtype, dimsOf(tensor), tensor.raw_data()));
+    return Literal::tensor(
+        Tensor::fromBytes(*dtype, dimsOf(tensor), tensor.raw_data()).withExtra(extraOf(tensor)));
   return tensor.name() == "tensor0" ? Literal::tensorElementType(*dtype)
                                     : Literal::elementType(*dtype);
 }

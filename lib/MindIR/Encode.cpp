@@ -47,6 +47,8 @@ static bool putScalar(const Literal &literal, bool isElement, AttributeProto &to
   case Kind::TensorDType: {
     TensorProto &tensor = *to.add_tensors();
     const Tensor *data = literal.asTensor();
+    if (data)
+      parse(tensor, data->extra());
     setShape(tensor, literal.dtype(), data ? data->shape() : ArrayRef<int64_t>());
     tensor.set_name(literal.kind() == Kind::TensorDType ? "tensor0" : "value0");
     if (data)

@@ -128,6 +128,8 @@ static std::optional<std::string> formatScalar(const Literal &literal) {
 static bool hasText(const Literal &literal, unsigned depth = 0) {
   if (depth > ValueDepthLimit || literal.kind() == Literal::Kind::Opaque)
     return false;
+  if (const Tensor *tensor = literal.asTensor())
+    return tensor->extra().empty();
   if (literal.kind() == Literal::Kind::Integer || literal.kind() == Literal::Kind::Float)
     return formatScalar(literal).has_value();
   llvm::StringSet<> keys;
