@@ -61,7 +61,7 @@ Expected<Literal> evaluateNode(CNode &node, ArrayRef<Literal> operands, int64_t 
   } else {
     OpCall call(node, operands);
     call.setElementLimit(elementLimit);
-    if (Error error = runKernel(call).moveInto(value))
+    if (Error error = runKernelAheadOfTime(call).moveInto(value))
       return error;
     if (!call.writes().empty())
       return makeError("it writes in place");

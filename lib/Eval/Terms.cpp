@@ -142,7 +142,7 @@ std::optional<Literal> Terms::evaluate(const Term &apply) {
   std::vector<Literal> operands = literalsOf(apply.operands);
   OpCall call(*apply.node, operands, info);
   call.setElementLimit(std::min(FoldingBudget / 8 + 1, OpCall::DefaultElementLimit));
-  Expected<Literal> result = runKernel(call);
+  Expected<Literal> result = runKernelAheadOfTime(call);
   if (llvm::errorToBool(result.takeError()))
     return std::nullopt;
   FoldingBudget -= countBytes(*result);

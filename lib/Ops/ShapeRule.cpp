@@ -45,6 +45,11 @@ Expected<Fact> ShapeCall::optionFact(StringRef name) const {
   return Fact::of(value);
 }
 
+Expected<DType> ShapeCall::dtype(StringRef name, DType fallback) const {
+  ANF_TRY(value, option(name));
+  return value.kind() == Literal::Kind::DType ? value.dtype() : OpCall::dtype(name, fallback);
+}
+
 Expected<ShapeCall::Sizes> ShapeCall::sizes(StringRef name) const {
   ANF_TRY(given, optionFact(name));
   if (given.value()) {
@@ -63,7 +68,7 @@ Expected<ShapeCall::Sizes> ShapeCall::sizes(StringRef name) const {
   return Sizes(*length);
 }
 
-/// What the kernel gives, unless it fails or would take long.
+/// What the kernel gives, unless it fails, depends on the device, or would take long.
 static std::optional<Literal> computeIfSmall(const CNode &node, ArrayRef<Literal> operands,
                                              const OpInfo &info) {
   if (!info.kernel || !info.effects.isPure())
@@ -71,7 +76,7 @@ static std::optional<Literal> computeIfSmall(const CNode &node, ArrayRef<Literal
   OpCall call(node, operands, &info);
   // Enough for a sequence of `MostElements`, whose elements count for more than a tensor's.
   call.setElementLimit(32 * Fact::MostElements);
-  Expected<Literal> value = runKernel(call);
+  Expected<Literal> value = runKernelAheadOfTime(call);
   if (llvm::errorToBool(value.takeError()))
     return std::nullopt;
   return *value;

@@ -15,9 +15,9 @@ namespace anf {
 std::optional<ValueRange> evaluatedOperands(CNode &node);
 
 /// The value of such a node, given those of its `evaluatedOperands`. It is an error if the node
-/// would fail, if it would make more than `elementLimit` elements, or if the result is not of the
-/// recorded type. Whether anything is written in place is for the caller to ask (see
-/// WrittenValues).
+/// would fail, if it would make more than `elementLimit` elements, or if the result depends on the
+/// device or is not of the recorded type. Whether anything is written in place is for the caller to
+/// ask (see WrittenValues).
 Expected<Literal> evaluateNode(CNode &node, ArrayRef<Literal> operands, int64_t elementLimit);
 
 /// The elements of a tensor, the sum over a sequence and one more, or 1 for anything else.

@@ -82,6 +82,10 @@ private:
 /// kernel is an error. After an error, nothing has been written.
 Expected<Literal> runKernel(OpCall &call);
 
+/// For whatever puts the result in place of running the operator. It also fails where a device may
+/// give another result, as for a division by zero or the order of ties, and on quantised operands.
+Expected<Literal> runKernelAheadOfTime(OpCall &call);
+
 } // namespace anf
 
 #endif // ANF_OPS_KERNEL_H

@@ -45,6 +45,8 @@ public:
 
   /// The operand, else the attribute, else the default; not decoded.
   Expected<Fact> optionFact(StringRef name) const;
+  /// Unlike a kernel's, this may be any element type, such as a complex one.
+  Expected<DType> dtype(StringRef name, DType fallback) const;
   /// Like `integers`, but only their number must be known.
   Expected<Sizes> sizes(StringRef name) const;
 

@@ -45,8 +45,12 @@ static Expected<std::vector<Tensor>> rangeBounds(const OpCall &call) {
 }
 
 static Expected<int64_t> countSteps(ArrayRef<Tensor> bounds) {
-  double length = std::ceil((readDoubles(bounds[1])[0] - readDoubles(bounds[0])[0]) /
-                            readDoubles(bounds[2])[0]);
+  // MindSpore counts in the precision of the bounds.
+  auto rounded = [&](double value) {
+    return bounds[0].dtype() == DType::F32 ? static_cast<float>(value) : value;
+  };
+  double distance = rounded(readDoubles(bounds[1])[0] - readDoubles(bounds[0])[0]);
+  double length = std::ceil(rounded(distance / readDoubles(bounds[2])[0]));
   if (!(length >= 0 && length < 0x1p62))
     return makeError("the step does not lead from the start to the end");
   if (isFloat(bounds[0].dtype()))

@@ -261,7 +261,8 @@ static Expected<std::pair<int64_t, double>> resizedDim(const OpCall &call, int64
   if (!sizes.empty() || scales.elements().size() != numAxes)
     return makeError("either 'output_size' or 'scales' must have " + Twine(numAxes) + " entries");
   double scale = scales.elements()[axis].asFloat().value_or(0);
-  double resized = static_cast<double>(size) * scale;
+  // In single precision, as in MindSpore: 10 times 0.7 is then 7.
+  double resized = static_cast<float>(size) * static_cast<float>(scale);
   if (!(resized >= 1 && resized < 0x1p62))
     return makeError("a scale must be a float that leaves at least one element");
   auto result = static_cast<int64_t>(resized);

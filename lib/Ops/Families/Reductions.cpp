@@ -77,11 +77,14 @@ static Result reduceSum(OpCall &call) {
   return skips && axes.empty() ? tensorResult(call.tensor(0)) : reduce<Total>(call);
 }
 
+static DType widened(DType dtype) {
+  return isFloat(dtype) || (isUnsigned(dtype) && dtype != DType::U8) ? dtype : DType::I64;
+}
+
 /// The input in the type that the option `dtype` asks for, which by default widens integers.
 static Expected<Tensor> accumulatorInput(const OpCall &call, bool widens) {
   ANF_TRY(input, call.tensor(0));
-  ANF_TRY(dtype,
-          call.dtype("dtype", widens && !isFloat(input.dtype()) ? DType::I64 : input.dtype()));
+  ANF_TRY(dtype, call.dtype("dtype", widens ? widened(input.dtype()) : input.dtype()));
   return castTensor(input, dtype);
 }
 
@@ -202,8 +205,7 @@ static Inferred inferLogicalReduction(ShapeCall &call) {
 
 template <bool Widens> static Inferred inferTypedReduction(ShapeCall &call) {
   ANF_TRY(input, call.tensorType(0));
-  ANF_TRY(dtype,
-          call.dtype("dtype", Widens && !isFloat(input.dtype()) ? DType::I64 : input.dtype()));
+  ANF_TRY(dtype, call.dtype("dtype", Widens ? widened(input.dtype()) : input.dtype()));
   return inferReductionTo(call, dtype, "dim", "keepdim");
 }
 

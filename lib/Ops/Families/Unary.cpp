@@ -39,6 +39,11 @@ static Result mapToBool(const OpCall &call, bool (*predicate)(double)) {
 template <double (*Function)(double)> static Result onFloats(OpCall &call) {
   return mapFloats(call, Function);
 }
+/// For a function whose result is truncated to the type of an integer operand.
+template <double (*Function)(double)> static Result inOwnType(OpCall &call) {
+  return mapNumbers(call, Function,
+                    [](Wide x) { return static_cast<Wide>(Function(static_cast<double>(x))); });
+}
 /// For a function that leaves integers as they are.
 template <double (*Function)(double)> static Result rounding(OpCall &call) {
   return mapNumbers(call, Function, [](Wide x) { return x; });
@@ -218,9 +223,8 @@ static void addActivations(Table &table) {
       .operand("negative_slope", 0.01);
   table.add("PReLU", 2, prelu, inferPrelu, preluGradient, CannotFail);
   table.add("Sigmoid", 1, onFloats<sigmoid>, inferFloats, bySlope<sigmoidSlope>, Pointwise);
-  table.add("HSigmoid", 1, onFloats<hardSigmoid>, inferFloats, bySlope<hardSigmoidSlope>,
-            Pointwise);
-  table.add("HSwish", 1, onFloats<hardSwish>, inferFloats, bySlope<hardSwishSlope>, Pointwise);
+  table.add("HSigmoid", 1, inOwnType<hardSigmoid>, inferSame, bySlope<hardSigmoidSlope>, Pointwise);
+  table.add("HSwish", 1, inOwnType<hardSwish>, inferSame, bySlope<hardSwishSlope>, Pointwise);
   table.add("SiLU", 1, onFloats<silu>, inferFloats, bySlope<siluSlope>, Pointwise);
   table.add("GeLU", 1, onFloats<tanhGelu>, inferFloats, bySlope<tanhGeluSlope>, Pointwise)
       .alsoSpelled("Gelu");
@@ -228,7 +232,7 @@ static void addActivations(Table &table) {
   table.add("FastGeLU", 1, onFloats<fastGelu>, inferFloats, bySlope<fastGeluSlope>, Pointwise);
   table.add("Elu", 1, elu, inferFloats, eluGradient<false>, Pointwise).option("alpha", 1.0);
   table.add("CeLU", 1, celu, inferFloats, eluGradient<true>, Pointwise).option("alpha", 1.0);
-  table.add("SeLU", 1, onFloats<selu>, inferFloats, bySlope<seluSlope>, Pointwise);
+  table.add("SeLU", 1, inOwnType<selu>, inferSame, bySlope<seluSlope>, Pointwise);
   table.add("Softplus", 1, onFloats<softplus>, inferFloats, bySlope<softplusSlope>, Pointwise);
   table.add("Softsign", 1, onFloats<softsign>, inferFloats, bySlope<softsignSlope>, Pointwise);
   table.add("Mish", 1, onFloats<mish>, inferFloats, bySlope<mishSlope>, Pointwise);
