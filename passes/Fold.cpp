@@ -3,6 +3,7 @@
 //   Neg(Depend(f32(1), effect))      =>  Depend(f32(-1), effect)
 //   Select(bool(true), a, b)         =>  a
 //   Shape(x: f32[2,3])               =>  (2, 3)
+// A result that would make the file larger stays a computation, though its users may be folded.
 // A weight is no constant until --freeze-weights makes it one.
 #include "anf/Analysis/Callees.h"
 #include "anf/Analysis/Constants.h"
@@ -14,6 +15,42 @@
 
 namespace anf {
 namespace {
+
+/// What each element of a sequence that is built costs in a file beyond its data.
+constexpr int64_t BytesPerConstant = 48;
+
+/// Every dialect can hold a constant sequence of integers; any other is built.
+bool isOneConstant(const Literal &value) {
+  auto isI64 = [](const Literal &item) { return item.asInteger() && item.dtype() == DType::I64; };
+  return !value.isSequence() || llvm::all_of(value.elements(), isI64);
+}
+
+int64_t bytesInFile(const Literal &value) {
+  if (const Tensor *tensor = value.asTensor())
+    return std::ssize(tensor->bytes());
+  if (isOneConstant(value))
+    return std::ssize(value.elements()) * int64_t{sizeof(int64_t)};
+  int64_t bytes = 0;
+  for (const Literal &element : value.elements())
+    bytes += BytesPerConstant + bytesInFile(element);
+  return bytes;
+}
+
+/// An operand, or an element of one, that is this very value.
+Value *findAmongOperands(CNode &node, const Literal &value) {
+  auto holdsValue = [&](Value *operand) {
+    return literalOf(operand) && *literalOf(operand) == value;
+  };
+  for (Value *arg : node.args()) {
+    if (holdsValue(arg))
+      return arg;
+    if (auto sequence = SequenceView::match(arg))
+      for (Value *element : sequence->elements())
+        if (holdsValue(element))
+          return element;
+  }
+  return nullptr;
+}
 
 class Folder {
 public:
@@ -48,7 +85,8 @@ public:
   }
 
 private:
-  /// A constant, a sequence of them, or either behind a Depend.
+  /// A constant or a node that was too large to fold, a sequence of them, or either behind a
+  /// Depend.
   std::optional<Literal> spelledValue(Value *value, unsigned &fuel, unsigned depth = 0) const {
     constexpr unsigned deepest = 16;
     if (fuel == 0 || depth > deepest)
@@ -56,6 +94,8 @@ private:
     --fuel;
     if (const Literal *literal = literalOf(value))
       return *literal;
+    if (auto known = TooLarge.find(value); known != TooLarge.end())
+      return known->second.value;
     if (auto depend = DependView::match(value))
       return spelledValue(depend->value(), fuel, depth + 1);
     auto sequence = SequenceView::match(value);
@@ -90,20 +130,60 @@ private:
            });
   }
 
-  Outcome evaluate(CNode &node, ArrayRef<Literal> operands) {
-    // A large result is fine if it takes the place of an operand that is as large.
-    int64_t limit = Limit;
-    for (auto [arg, operand] : llvm::zip(node.args(), operands))
-      if (isa<Constant>(arg) && arg->hasOneUse() && operand.asTensor())
-        limit = std::max(limit, std::min(literalSize(operand), largeAllowance()));
+  /// The bytes of the constants that go when the node does. Its operands have a `spelledValue`,
+  /// which bounds the walk.
+  int64_t bytesFreedBy(CNode &node) const {
+    llvm::SmallDenseSet<Value *> seen;
+    int64_t bytes = 0;
+    for (Value *arg : node.args().take_front(DependView::match(&node) ? 1 : node.numArgs())) {
+      if (!seen.insert(arg).second ||
+          llvm::any_of(arg->uses(), [&](Use &use) { return use.user() != &node; }))
+        continue;
+      if (const Literal *literal = literalOf(arg))
+        bytes += bytesInFile(*literal);
+      else if (auto known = TooLarge.find(arg); known != TooLarge.end())
+        bytes += known->second.ownBytes;
+      else
+        bytes += bytesFreedBy(*cast<CNode>(arg));
+    }
+    return bytes;
+  }
+
+  /// `freed` bytes allow for as many elements, since a later node may narrow them again.
+  Expected<Literal> compute(CNode &node, ArrayRef<Literal> operands, int64_t freed) {
+    if (auto known = TooLarge.find(&node); known != TooLarge.end())
+      return known->second.value;
+    constexpr int64_t alwaysAffordable = 4096;
+    int64_t usual = std::max(Limit, alwaysAffordable);
+    int64_t limit = freed > usual ? std::max(usual, std::min(freed, largeAllowance())) : usual;
     Expected<Literal> value = evaluateNode(node, operands, limit);
+    if (value && literalSize(*value) > usual)
+      LargeElements += literalSize(*value);
+    return value;
+  }
+
+  bool wouldGrowFile(CNode &node, const Literal &value, int64_t freed) const {
+    // The nodes that pick the elements of a sequence go too.
+    if (!isOneConstant(value))
+      freed += BytesPerConstant * llvm::count_if(node.uses(), [](Use &use) {
+                 return use.user() && GetItemView::match(use.user());
+               });
+    return literalSize(value) > Limit && bytesInFile(value) > freed;
+  }
+
+  Outcome evaluate(CNode &node, ArrayRef<Literal> operands) {
+    int64_t freed = bytesFreedBy(node);
+    Expected<Literal> value = compute(node, operands, freed);
     if (!value)
       return TheRewriter.decline(node, llvm::toString(value.takeError()));
     if (wouldNarrowCallee(node, operands, *value))
       return TheRewriter.decline(node, "MindSpore would take the number for that of every call");
-    if (literalSize(*value) > Limit)
-      LargeElements += literalSize(*value);
-    TheRewriter.replace(node, materialize(*value));
+    Value *existing = value->asTensor() ? findAmongOperands(node, *value) : nullptr;
+    if (!existing && wouldGrowFile(node, *value, freed)) {
+      TooLarge[&node] = {*value, freed};
+      return TheRewriter.decline(node, "its result would make the file larger");
+    }
+    TheRewriter.replace(node, existing ? existing : materialize(*value));
     return Outcome::changed("nodes folded");
   }
 
@@ -118,10 +198,8 @@ private:
     return timesOver * *InitialElements - LargeElements;
   }
 
-  /// Every dialect can hold a constant sequence of integers; any other is built.
   Value *materialize(const Literal &value) {
-    auto isI64 = [](const Literal &item) { return item.asInteger() && item.dtype() == DType::I64; };
-    if (!value.isSequence() || llvm::all_of(value.elements(), isI64))
+    if (isOneConstant(value))
       return TheRewriter.constant(value);
     SmallVector<Value *> elements;
     for (const Literal &element : value.elements())
@@ -174,15 +252,23 @@ private:
     return Outcome::changed("Selects decided");
   }
 
+  struct Evaluated {
+    Literal value;
+    /// The bytes of the constants that nothing but this node needs.
+    int64_t ownBytes;
+  };
+
   Rewriter &TheRewriter;
+  llvm::DenseMap<const Value *, Evaluated> TooLarge;
   int64_t Limit;
   std::optional<int64_t> InitialElements;
   int64_t LargeElements = 0;
 };
 
 struct Fold final : Pass {
-  Option<uint64_t> maxElements{*this, "max-elements", 4096,
-                               "The most elements in a result that replaces no constant as large"};
+  Option<uint64_t> maxElements{
+      *this, "max-elements", 16,
+      "The most elements in a result that frees fewer bytes than it takes"};
 
   Error run(PassContext &context) override {
     if (context.module().info().littleEndian == false)
