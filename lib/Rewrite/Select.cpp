@@ -66,6 +66,8 @@ private:
 static const char *whyNotSelectBy(const ChoiceView &choice, const SelectOptions &options) {
   Type type = choice.selector()->type();
   bool isOneElement = type.isTensor() && countElements(type.shape()) == 1;
+  if (isOneElement && !hasOrdinaryRank(type))
+    return "the condition has too many dimensions";
   if (choice.isSwitch()) {
     // Older dialects lack ScalarToTensor's operand.
     bool isNumber = type.isScalar() && choice.node().module().info().hasOperandOptions();
@@ -110,7 +112,7 @@ Outcome selectAmongArms(CNode &call, const SelectOptions &options, Rewriter &rew
   llvm::append_range(callee.boundArgs, call.args());
 
   auto &written = rewriter.analysis<WrittenValues>();
-  Speculation speculation(options.maxCost, written);
+  Speculation speculation(choice->selector(), options.maxCost, written);
   SmallVector<Resolution, 2> arms;
   for (Value *value : choice->arms()) {
     Resolution &arm = arms.emplace_back(resolve(value));

@@ -1,5 +1,6 @@
 #include "Speculation.h"
 
+#include "Slopes.h"
 #include "anf/Ops/Elements.h"
 #include "anf/Ops/Operator.h"
 #include "anf/Rewrite/Branches.h"
@@ -9,6 +10,9 @@
 namespace anf {
 
 static constexpr const char *ArmsTooCostly = "running every arm would pass the cost limit";
+
+Speculation::Speculation(Value *selector, uint64_t maxCost, const WrittenValues &written)
+    : CostLeft(maxCost), MayGuardNonFinite(testsForNonFinite(selector)), Written(written) {}
 
 void Speculation::charge(uint64_t work) {
   uint64_t cost = 1 + (std::max<uint64_t>(work, 1) - 1) / SelectOptions::WorkPerUnit;
@@ -21,6 +25,11 @@ static uint64_t elementsIn(const Type &type) {
   for (const Type &element : type.elements())
     count = llvm::SaturatingAdd(count, elementsIn(element));
   return count;
+}
+
+bool hasOrdinaryRank(const Type &type) {
+  constexpr size_t mostDimensions = 7;
+  return !type.isTensor() || type.shape().size() <= mostDimensions;
 }
 
 /// An upper bound on the elements that an operator works on.
@@ -51,6 +60,8 @@ const char *Speculation::addNode(CNode &node) {
     return "an arm has an effect, or holds more than operators";
   } else if (!canSpeculate(node) || !node.type().isKnown()) {
     return "an arm holds an operator that may fail";
+  } else if (!hasOrdinaryRank(node.type())) {
+    return "an arm holds an operator that may fail at its rank";
   } else {
     charge(workOf(node, *findOp(node)));
   }
@@ -64,7 +75,8 @@ Type Speculation::selectableType(Value *value, const Type &recorded, bool charge
     // Old files record a number as a tensor of u64, and the CPU lacks a Select for the others.
     DType dtype = recorded.isTensor() ? recorded.dtype() : DType::String;
     bool hasSelect = isNumeric(dtype) && dtype != DType::BF16 && dtype != DType::U64;
-    if (!hasSelect || !recorded.hasStaticShape() || elementsIn(recorded) == 0)
+    if (!hasSelect || !recorded.hasStaticShape() || elementsIn(recorded) == 0 ||
+        !hasOrdinaryRank(recorded))
       return {};
     if (charges)
       charge(elementsIn(recorded));
@@ -99,6 +111,8 @@ const char *Speculation::addArm(Graph &graph, ArrayRef<Value *> args) {
   for (CNode &node : graph.nodes())
     if (const char *reason = addNode(node))
       return reason;
+  if (!hasFiniteSlopes(graph, args, MayGuardNonFinite))
+    return "an arm's gradient may not be finite where it is not taken";
   if (Written.mayBeWritten(graph.output()))
     return "an arm's result may be written in place";
   // The condition may be all that makes an argument fit the shape that the arm records.

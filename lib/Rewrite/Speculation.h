@@ -10,8 +10,7 @@ namespace anf {
 /// Judges the arms of one choice in turn, against one limit on their cost.
 class Speculation {
 public:
-  Speculation(uint64_t maxCost, const WrittenValues &written)
-      : CostLeft(maxCost), Written(written) {}
+  Speculation(Value *selector, uint64_t maxCost, const WrittenValues &written);
 
   /// Why the graph cannot be run on `args` whatever the choice; null if it can.
   const char *addArm(Graph &graph, ArrayRef<Value *> args);
@@ -25,9 +24,13 @@ private:
 
   uint64_t CostLeft;
   bool IsTooCostly = false;
+  bool MayGuardNonFinite;
   const WrittenValues &Written;
   Type Result;
 };
+
+/// The CPU's BroadcastTo takes 8 dimensions, and some of its other kernels one fewer.
+bool hasOrdinaryRank(const Type &type);
 
 /// Whether the definition of a switch_layer's index shows that it picks one of `numArms`.
 bool isIndexInRange(Value *index, size_t numArms);
