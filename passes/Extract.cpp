@@ -1,12 +1,17 @@
-// extract: cut the model at named values of its main graph.
+// extract: cut the model at named values.
 //   %a = F(%x); %b = G(%a); %c = H(%b), with input=a,output=b  =>  main(%a) returning G(%a)
+// The part of an arm or a callee that lies between the cuts moves to the main graph.
 // What the new outputs do not reach is removed, effects included.
+#include "anf/Analysis/PassedSources.h"
+#include "anf/Analysis/WrittenValues.h"
 #include "anf/IR/Escape.h"
 #include "anf/IR/Layout.h"
+#include "anf/Ops/Operator.h"
 #include "anf/Pass/PassRegistry.h"
 #include "anf/Rewrite/DeadCode.h"
 #include "anf/Rewrite/Types.h"
 
+#include "llvm/ADT/IntEqClasses.h"
 #include "llvm/ADT/StringMap.h"
 
 namespace anf {
@@ -33,8 +38,6 @@ public:
       const Match &match = Matches[name];
       if (!match.value)
         return makeError("no value is named " + quote(name));
-      if (!match.value->graph()->isMain())
-        return makeError(describe(*match.value) + " is not in the main graph; inline it first");
       if (match.rival)
         return makeError(quote(name) + " may mean " + quote(Names(match.value)) + " or " +
                          quote(Names(match.rival)));
@@ -74,26 +77,227 @@ private:
   llvm::StringMap<Match> Matches;
 };
 
-/// The model's inputs that `outputs` need, other than through `cuts`, in their order.
-SmallVector<Value *> neededInputs(Module &module, ArrayRef<Value *> cuts,
-                                  ArrayRef<Value *> outputs) {
-  ValueMap<bool> seen(module);
-  for (Value *cut : cuts)
-    seen[cut] = true;
-  ValueMap<bool> needed(module);
-  SmallVector<Value *> pending(outputs.begin(), outputs.end());
-  while (!pending.empty()) {
+bool isModelInput(const Value *value) { return isa<Parameter>(value) && value->graph()->isMain(); }
+
+/// Appends what the value is computed from. For a graph, that is its body.
+void appendOperands(Value *value, SmallVectorImpl<Value *> &values) {
+  if (auto *node = dyn_cast<CNode>(value))
+    llvm::append_range(values, node->operands());
+  else if (auto *graph = dyn_cast<Graph>(value))
+    values.push_back(graph->output());
+}
+
+/// What the outputs need, other than through the cuts.
+struct Slice {
+  Slice(ArrayRef<Value *> cuts, ArrayRef<Value *> outputs)
+      : cuts(cuts.begin(), cuts.end()), outputs(outputs) {}
+  Error collect(Module &module, const CallSites &sites, const WrittenValues &written);
+
+  llvm::SetVector<Value *> cuts;
+  SmallVector<Value *> outputs;
+  /// The cuts are among them.
+  llvm::SetVector<Value *> values;
+  /// The graphs, other than the main one, that the slice lies in rather than calls.
+  llvm::SetVector<Graph *> hosts;
+  /// What takes the place of each parameter of those.
+  SmallVector<std::pair<Parameter *, Value *>> bindings;
+};
+
+/// The one value that all callers pass; or null.
+Value *soleArgument(const Parameter &parameter, const CallSites &sites) {
+  ArrayRef<Use *> arguments = sites.slotOf(&parameter).arguments;
+  auto isFirst = [&](Use *argument) { return argument->get() == arguments.front()->get(); };
+  bool isKnown = !sites.groupOf(parameter.graph())->escapes() && !arguments.empty();
+  return isKnown && llvm::all_of(arguments, isFirst) ? arguments.front()->get() : nullptr;
+}
+
+Error Slice::collect(Module &module, const CallSites &sites, const WrittenValues &written) {
+  auto addHost = [&](Value *value) {
+    if (Graph *graph = value->graph(); graph && !graph->isMain() && !values.contains(graph))
+      hosts.insert(graph);
+    return hosts.contains(value->graph());
+  };
+  llvm::for_each(cuts, addHost);
+  llvm::for_each(outputs, addHost);
+  ValueMap<Value *> sources = findPassedSources(module, sites, [](Value *value) { return value; });
+  values.insert(cuts.begin(), cuts.end());
+  for (SmallVector<Value *> pending = outputs; !pending.empty();) {
     Value *value = pending.pop_back_val();
-    if (std::exchange(seen[value], true))
+    if (!values.insert(value))
       continue;
-    needed[value] = true;
-    if (auto *node = dyn_cast<CNode>(value))
-      llvm::append_range(pending, node->operands());
-    else if (auto *graph = dyn_cast<Graph>(value))
-      pending.push_back(graph->output());
+    if (auto *graph = dyn_cast<Graph>(value); graph && hosts.contains(graph))
+      return makeError("the cut lies inside " + describe(*graph) +
+                       ", which the outputs also call; keep them inside it, or inline it first");
+    appendOperands(value, pending);
+    auto *parameter = dyn_cast<Parameter>(value);
+    if (!addHost(value) || !parameter)
+      continue;
+    Value *argument = sources[parameter] ? sources[parameter] : soleArgument(*parameter, sites);
+    // Where nothing is written, what the caller did before has no bearing on a Load.
+    if (parameter->type() == Type::uMonad() && !written.any())
+      argument = module.constant(Literal::uMonad());
+    if (!argument)
+      return makeError("the outputs also need " + describe(*parameter) +
+                       ", which may differ from call to call; name it as an input");
+    bindings.emplace_back(parameter, argument);
+    pending.push_back(argument);
   }
-  return SmallVector<Value *>(llvm::make_filter_range(
-      module.main().parameters(), [&](Parameter *parameter) { return needed[parameter]; }));
+  return Error::success();
+}
+
+/// Refuses a slice whose numbers would change because it parts a write in place from a read.
+class WriteCheck {
+public:
+  WriteCheck(Module &module, const Slice &slice, const CallSites &sites,
+             const WrittenValues &written);
+  Error run();
+
+private:
+  using Values = llvm::SetVector<Value *>;
+  unsigned storageOf(const Value *value) const { return Storages.findLeader(value->id()); }
+  bool isCut(Value *value) const { return Kept.cuts.contains(value); }
+  void joinAliases(CNode &node);
+  SmallVector<Value *, 2> targetsOf(Value *value) const;
+  Values precedents(ArrayRef<Value *> values) const;
+  Error checkInput(Value *cut, const Values &earlier) const;
+  Error checkOutput(Value *output) const;
+
+  const Slice &Kept;
+  const CallSites &Sites;
+  const WrittenValues &Written;
+  /// By id. What is passed to or from any graph counts as one storage, which has the last number.
+  llvm::IntEqClasses Storages;
+  unsigned Passed;
+  /// The values that get their storage from an operand or a caller.
+  llvm::DenseSet<const Value *> Aliases;
+};
+
+WriteCheck::WriteCheck(Module &module, const Slice &slice, const CallSites &sites,
+                       const WrittenValues &written)
+    : Kept(slice), Sites(sites), Written(written), Storages(module.idLimit() + 1),
+      Passed(module.idLimit()) {
+  for (Graph &graph : module.graphs()) {
+    llvm::for_each(graph.nodes(), [&](CNode &node) { joinAliases(node); });
+    if (graph.isMain())
+      continue;
+    Aliases.insert(graph.parameters().begin(), graph.parameters().end());
+    for (Parameter *parameter : graph.parameters())
+      if (Written.mayBeWritten(parameter))
+        Storages.join(parameter->id(), Passed);
+    if (Written.mayBeWritten(graph.output()))
+      Storages.join(graph.output()->id(), Passed);
+  }
+}
+
+void WriteCheck::joinAliases(CNode &node) {
+  auto onlyWaits = [](const Use &use) {
+    return use.user() && use.operandNumber() > 1 &&
+           (DependView::match(use.user()) || UpdateStateView::match(use.user()));
+  };
+  const OpInfo *info = findOp(node);
+  bool passes = !node.primitive() || PartialView::match(&node) || node.builtin() == Builtin::Call;
+  bool takesFirst = DependView::match(&node) || LoadView::match(&node) ||
+                    (info && (info->has(OpInfo::MayAlias) || info->has(OpInfo::ReturnsTarget)));
+  if (UpdateStateView::match(&node) ||
+      (SequenceView::match(&node) && llvm::all_of(node.uses(), onlyWaits))) {
+    Aliases.insert(&node);
+    return;
+  }
+  if (!passes && !takesFirst && node.builtin() == Builtin::None)
+    return;
+  Aliases.insert(&node);
+  if (passes && Written.mayBeWritten(&node))
+    Storages.join(node.id(), Passed);
+  for (Value *arg : node.args().take_front(takesFirst ? 1 : node.numArgs()))
+    if (Written.mayBeWritten(arg))
+      Storages.join(arg->id(), passes ? Passed : node.id());
+}
+
+/// The operands that an operator writes.
+SmallVector<Value *, 2> WriteCheck::targetsOf(Value *value) const {
+  auto *node = dyn_cast<CNode>(value);
+  if (!node || !node->primitive() || !operatorEffects(*node).has(Effects::Writes))
+    return {};
+  const OpInfo *info = findOp(*node);
+  bool isListed = info && !info->writtenOperands.empty();
+  // A view that takes a token only lets others write.
+  if (info && !isListed && info->has(OpInfo::MayAlias))
+    return {};
+  SmallVector<Value *, 2> targets;
+  for (unsigned index = 0; index < node->numArgs(); ++index)
+    if (Written.mayBeWritten(node->arg(index)) &&
+        (!isListed || llvm::is_contained(info->writtenOperands, index)))
+      targets.push_back(node->arg(index));
+  return targets;
+}
+
+/// All that the uncut model evaluates for these values. A body runs after all of its arguments.
+WriteCheck::Values WriteCheck::precedents(ArrayRef<Value *> values) const {
+  Values seen;
+  llvm::DenseSet<Graph *> left;
+  for (SmallVector<Value *> pending(values); !pending.empty();) {
+    Value *value = pending.pop_back_val();
+    if (!seen.insert(value))
+      continue;
+    appendOperands(value, pending);
+    Graph *graph = value->graph();
+    if (graph && !graph->isMain() && !seen.contains(graph) && left.insert(graph).second)
+      for (Parameter *parameter : graph->parameters())
+        for (Use *argument : Sites.slotOf(parameter).arguments)
+          pending.push_back(argument->get());
+  }
+  return seen;
+}
+
+/// An input has storage of its own, and holds what was written to it before the cut, but no more.
+Error WriteCheck::checkInput(Value *cut, const Values &earlier) const {
+  Values own = precedents(cut);
+  auto shares = [&](Value *value) { return storageOf(value) == storageOf(cut); };
+  auto twin = llvm::find_if(Kept.values, [&](Value *value) {
+    return value != cut && shares(value) && (isCut(value) || !Aliases.contains(value));
+  });
+  for (Value *writer : earlier) {
+    if (llvm::none_of(targetsOf(writer), shares))
+      continue;
+    if (twin != Kept.values.end())
+      return makeError(describe(*cut) + " may share storage with " + describe(**twin) + ", which " +
+                       describe(*writer) + " writes; cut before or after both");
+    if (!Kept.values.contains(writer) && !own.contains(writer))
+      return makeError("the cut would drop " + describe(*writer) + ", which writes " +
+                       describe(*cut) + " in place; cut before or after the write");
+  }
+  return Error::success();
+}
+
+Error WriteCheck::checkOutput(Value *output) const {
+  Values own = precedents(output);
+  auto shares = [&](Value *value) { return storageOf(value) == storageOf(output); };
+  for (Value *writer : Kept.values)
+    if (!own.contains(writer) && !isCut(writer) && llvm::any_of(targetsOf(writer), shares))
+      return makeError(describe(*writer) + " would overwrite the output " + describe(*output) +
+                       "; extract the outputs one at a time");
+  return Error::success();
+}
+
+Error WriteCheck::run() {
+  Values earlier = precedents(Kept.outputs);
+  llvm::DenseMap<unsigned, Value *> holders;
+  for (Value *value : Kept.values)
+    if (Written.mayBeWritten(value) && !isCut(value) && !Aliases.contains(value))
+      holders.try_emplace(storageOf(value), value);
+  for (Value *writer : earlier)
+    if (!Kept.values.contains(writer) || isCut(writer))
+      for (Value *target : targetsOf(writer))
+        if (Value *holder = holders.lookup(storageOf(target)))
+          return makeError("the cut would drop " + describe(*writer) + ", which writes " +
+                           describe(*holder) + " before the outputs read it");
+  for (Value *cut : Kept.cuts)
+    if (Error error = Written.mayBeWritten(cut) ? checkInput(cut, earlier) : Error::success())
+      return error;
+  for (Value *output : Kept.outputs)
+    if (Error error = Written.mayBeWritten(output) ? checkOutput(output) : Error::success())
+      return error;
+  return Error::success();
 }
 
 Error checkCuts(ArrayRef<Value *> cuts) {
@@ -101,7 +305,7 @@ Error checkCuts(ArrayRef<Value *> cuts) {
   for (Value *cut : cuts) {
     if (!seen.insert(cut).second)
       return makeError(describe(*cut) + " is named as an input twice");
-    if (!isa<Parameter>(cut) && !cut->type().isKnown())
+    if (!isModelInput(cut) && !cut->type().isKnown())
       return makeError(describe(*cut) + " has no type, which an input needs");
   }
   return Error::success();
@@ -118,18 +322,35 @@ llvm::StringSet<> refKeysOf(ArrayRef<Value *> cuts) {
   return keys;
 }
 
-void cutModel(Rewriter &rewriter, ArrayRef<Value *> cuts, ArrayRef<Value *> outputs) {
+/// What is left of the hosts is dead afterwards.
+void moveIntoMain(Graph &main, const Slice &slice) {
+  for (Graph *host : slice.hosts)
+    for (CNode &node : llvm::make_early_inc_range(host->nodes()))
+      if (slice.values.contains(&node) && !slice.cuts.contains(&node))
+        node.moveTo(main, nullptr);
+}
+
+void cutModel(Rewriter &rewriter, const Slice &slice) {
   Graph &main = rewriter.module().main();
+  ArrayRef<Value *> outputs = slice.outputs;
+  moveIntoMain(main, slice);
   if (outputs.front() != main.output() || outputs.size() > 1) {
     rewriter.insertAtEnd(main);
     main.setOutput(outputs.size() == 1 ? outputs.front() : rewriter.makeTuple(outputs));
     main.setResultType(main.output()->type());
   }
-  if (llvm::StringSet<> keys = refKeysOf(cuts); !keys.empty())
+  // An argument may itself be a parameter that has been replaced.
+  llvm::DenseMap<Value *, Value *> replaced;
+  for (auto [parameter, argument] : slice.bindings) {
+    while (Value *later = replaced.lookup(argument))
+      argument = later;
+    parameter->replaceAllUsesWith(replaced[parameter] = argument);
+  }
+  if (llvm::StringSet<> keys = refKeysOf(slice.cuts.getArrayRef()); !keys.empty())
     forgetRefKeys(rewriter.module(), keys);
   SmallVector<Parameter *> parameters;
-  for (Value *cut : cuts) {
-    auto *parameter = dyn_cast<Parameter>(cut);
+  for (Value *cut : slice.cuts) {
+    auto *parameter = isModelInput(cut) ? cast<Parameter>(cut) : nullptr;
     if (!parameter) {
       parameter = main.addParameter(cut->type().withoutRefKey());
       isa<Weight>(cut) ? parameter->nameAfter(*cut) : parameter->takeName(*cut);
@@ -137,6 +358,8 @@ void cutModel(Rewriter &rewriter, ArrayRef<Value *> cuts, ArrayRef<Value *> outp
     }
     parameters.push_back(parameter);
   }
+  if (!slice.hosts.empty())
+    main.sortNodes();
   removeDeadCode(rewriter);
   main.setParameters(parameters);
 }
@@ -166,16 +389,29 @@ struct Extract final : Pass {
     if (results.empty())
       results.push_back(main.output());
 
-    SmallVector<Value *> needed = neededInputs(module, cuts, results);
-    if (!cuts.empty() && !needed.empty())
-      return makeError("the outputs also need " + describe(*needed.front()) +
-                       "; name it as an input, or cut the path from it");
-    llvm::append_range(cuts, needed);
+    CallSites sites(module);
+    WrittenValues written(module);
+    Slice slice(cuts, results);
+    if (Error error = slice.collect(module, sites, written))
+      return error;
+    for (Parameter *input : main.parameters()) {
+      if (!slice.values.contains(input) || llvm::is_contained(cuts, input))
+        continue;
+      if (!cuts.empty())
+        return makeError("the outputs also need " + describe(*input) +
+                         "; name it as an input, or cut the path from it");
+      slice.cuts.insert(input);
+    }
     bool isUncut = results.size() == 1 && results.front() == main.output() &&
-                   llvm::equal(cuts, main.parameters());
-    if (isUncut || !context.rewriter().mayRewrite())
+                   llvm::equal(slice.cuts, main.parameters());
+    if (isUncut)
       return Error::success();
-    cutModel(context.rewriter(), cuts, results);
+    if (written.any())
+      if (Error error = WriteCheck(module, slice, sites, written).run())
+        return error;
+    if (!context.rewriter().mayRewrite())
+      return Error::success();
+    cutModel(context.rewriter(), slice);
     context.rewriter().applied(main, "models cut");
     return Error::success();
   }
