@@ -66,10 +66,13 @@ struct InferShapes final : Pass {
   Option<bool> noClone{*this, "no-clone", false, "Join signatures, and copy no graph"};
   Option<uint64_t> budget{*this, "budget", InferenceOptions().budget,
                           "The most nodes to copy, beyond the number in the model"};
+  Option<bool> trustConstants{*this, "trust-constants", false,
+                              "Resize inputs even if a constant seems to hold their old size"};
 
   Error run(PassContext &context) override {
     const Module &module = context.module();
-    InferenceOptions options{std::vector<Type>(module.main().numParameters()), !*noClone, *budget};
+    InferenceOptions options{std::vector<Type>(module.main().numParameters()), !*noClone, *budget,
+                             *trustConstants};
     if (*batch < 0)
       return makeError("the batch size cannot be " + Twine(*batch));
     if (*batch != 0)

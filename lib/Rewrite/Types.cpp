@@ -1,5 +1,6 @@
 #include "anf/Rewrite/Types.h"
 
+#include "BakedSizes.h"
 #include "anf/IR/Escape.h"
 #include "anf/IR/Layout.h"
 #include "anf/Rewrite/Cloner.h"
@@ -197,6 +198,9 @@ Error inferShapes(Rewriter &rewriter, const InferenceOptions &options) {
     Expected<ShapeInference> inferred = ShapeInference::run(module, options);
     if (!inferred)
       return inferred.takeError();
+    if (round == 1 && !options.trustsConstants)
+      if (Error error = checkForBakedSizes(module, options, *inferred))
+        return error;
     uint64_t revision = module.revision();
     bool separated =
         options.separatesSignatures && round <= mostRounds && separateClosures(rewriter, *inferred);

@@ -15,6 +15,9 @@ struct InferenceOptions {
   bool separatesSignatures = true;
   /// The most nodes to infer again for further signatures, beyond the number in the module.
   uint64_t budget = 100'000;
+  /// Whether `inferShapes` may resize the inputs of a model that seems to have their old sizes in
+  /// its constants.
+  bool trustsConstants = false;
 };
 
 /// A graph, as it is used with one signature.

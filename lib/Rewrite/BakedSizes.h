@@ -1,0 +1,17 @@
+// An export with static shapes has the sizes of its inputs in its constants. Most then fail at
+// another size, but some only give other numbers.
+#ifndef ANF_LIB_REWRITE_BAKEDSIZES_H
+#define ANF_LIB_REWRITE_BAKEDSIZES_H
+
+#include "anf/Analysis/ShapeInference.h"
+
+namespace anf {
+
+/// An error that names the first node which seems to hold a size that `options` changes. `resized`
+/// is the inference for those options, and the module still records the old inputs.
+Error checkForBakedSizes(const Module &module, const InferenceOptions &options,
+                         const ShapeInference &resized);
+
+} // namespace anf
+
+#endif // ANF_LIB_REWRITE_BAKEDSIZES_H
