@@ -4,6 +4,7 @@
 #include "anf/File/ModelFile.h"
 #include "anf/File/OutputFile.h"
 #include "anf/File/Tool.h"
+#include "anf/MindIR/MappedFile.h"
 
 using namespace anf;
 namespace cl = llvm::cl;
@@ -54,6 +55,8 @@ int main(int argc, char **argv) {
              .allowNumeric = !noNumeric,
              .allowFrozenWeights = !noFrozen};
   EquivalenceReport report = checkEquivalence(**before, **after, options);
+  if (Error error = checkMappedFiles())
+    return reportError(std::move(error), Trouble);
   auto print = [&](raw_ostream &out) {
     out << report.summary() << "\n";
     if (!report.explanation.empty())

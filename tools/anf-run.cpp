@@ -7,6 +7,7 @@
 #include "anf/File/OutputFile.h"
 #include "anf/File/Tool.h"
 #include "anf/IR/Escape.h"
+#include "anf/MindIR/MappedFile.h"
 #include "anf/Ops/Operator.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -99,6 +100,8 @@ int main(int argc, char **argv) {
     Expected<RunResult> result = run(**module, *inputs, options);
     if (!result)
       return inModel(result.takeError());
+    if (Error changed = checkMappedFiles())
+      return changed;
     if (json)
       printResultsAsJson(*result, weights, out);
     else if (prefix.empty())

@@ -23,6 +23,11 @@ Expected<std::unique_ptr<Module>> readModel(std::unique_ptr<llvm::MemoryBuffer> 
                                              : looksBinary(buffer->getBuffer())
                                                  ? readMindIR(std::move(buffer))
                                                  : parseText(*buffer);
+  // Text is unmapped on return, so this is the last chance to ask.
+  if (Error changed = checkMappedFiles()) {
+    llvm::consumeError(module.takeError());
+    return changed;
+  }
   if (!module)
     return module;
   if (Error error = verify(**module))

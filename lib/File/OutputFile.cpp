@@ -17,6 +17,37 @@ namespace anf {
 
 namespace fs = llvm::sys::fs;
 
+namespace {
+
+/// Direct output cannot be taken back, so this passes on only what was read from unchanged inputs.
+class GuardedStream final : public raw_ostream {
+public:
+  explicit GuardedStream(raw_ostream &target) : Target(target) { SetBufferSize(Step); }
+  ~GuardedStream() override { flush(); }
+
+private:
+  static constexpr size_t Step = size_t{256} << 10;
+
+  void write_impl(const char *data, size_t size) override {
+    Position += size;
+    for (StringRef rest(data, size); !rest.empty() && !IsCutOff; rest = rest.substr(Step)) {
+      // The bytes may be a view of an input, which could change after the check.
+      Copy = rest.take_front(Step);
+      IsCutOff = findChangedFile().has_value();
+      if (!IsCutOff)
+        (Target << Copy).flush();
+    }
+  }
+  uint64_t current_pos() const override { return Position; }
+
+  raw_ostream &Target;
+  std::string Copy;
+  uint64_t Position = 0;
+  bool IsCutOff = false;
+};
+
+} // namespace
+
 struct OutputFile::State {
   /// As the user wrote it, for messages.
   std::string path;
@@ -26,7 +57,11 @@ struct OutputFile::State {
   int descriptor = -1;
   /// Absent once it is closed.
   std::optional<llvm::raw_fd_ostream> stream;
+  /// Ahead of `stream`, for direct output other than to a terminal.
+  std::optional<GuardedStream> guarded;
   std::error_code writeError;
+  /// An input that had changed by the end of the writing.
+  std::optional<std::string> changedInput;
 
   std::error_code createTemporary(StringRef folder);
   Error failure(std::error_code cause) const {
@@ -89,6 +124,8 @@ Expected<std::unique_ptr<OutputFile>> OutputFile::open(StringRef path, StringRef
     state.stream.emplace(state.path, error, isOpenAlready ? fs::OF_Append : fs::OF_None);
     if (error)
       return state.failure(error);
+    if (!state.stream->is_displayed())
+      state.guarded.emplace(*state.stream);
     return file;
   }
 
@@ -114,7 +151,12 @@ OutputFile::~OutputFile() {
   }
 }
 
-raw_ostream &OutputFile::stream() { return *Impl->stream; }
+raw_ostream &OutputFile::stream() {
+  if (Impl->guarded)
+    return *Impl->guarded;
+  return *Impl->stream;
+}
+
 StringRef OutputFile::destination() const { return Impl->destination; }
 
 void OutputFile::writeLarge(StringRef bytes) {
@@ -127,13 +169,15 @@ void OutputFile::writeLarge(StringRef bytes) {
   }
   constexpr size_t step = size_t{8} << 20;
   for (; !bytes.empty() && !stream.has_error(); bytes = bytes.substr(step)) {
-    stream << bytes.take_front(step);
+    this->stream() << bytes.take_front(step);
     releasePages(bytes.take_front(step));
   }
 }
 
 Error OutputFile::close() {
   if (std::optional<llvm::raw_fd_ostream> &stream = Impl->stream) {
+    Impl->guarded.reset();
+    Impl->changedInput = findChangedFile();
     // A network file system may report a full disk only as the file is closed.
     if (Impl->temporary.empty())
       stream->flush();
@@ -144,6 +188,8 @@ Error OutputFile::close() {
     stream->clear_error();
     stream.reset();
   }
+  if (Impl->changedInput)
+    return makeError(*Impl->changedInput + ChangedFileMessage);
   return Impl->failure(Impl->writeError);
 }
 

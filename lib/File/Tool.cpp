@@ -1,5 +1,6 @@
 #include "anf/File/Tool.h"
 
+#include "anf/MindIR/MappedFile.h"
 #include "anf/Version.h"
 
 #include "llvm/Support/ErrorHandling.h"
@@ -29,12 +30,19 @@ void nameTool(StringRef argv0) { toolName() = llvm::sys::path::filename(argv0).s
 static int FailureCode = 1;
 
 /// For where no error can be returned, and nothing allocated. Removes unfinished output.
-[[noreturn]] static void giveUp(StringRef cause) {
-  for (StringRef text : {StringRef(toolName()), StringRef(": error: "), cause, StringRef("\n")})
+[[noreturn]] static void giveUp(StringRef cause, StringRef file = "") {
+  for (StringRef text :
+       {StringRef(toolName()), StringRef(": error: "), file, cause, StringRef("\n")})
     if (write(STDERR_FILENO, text.data(), text.size()) < 0)
       break;
   llvm::sys::RunInterruptHandlers();
   _exit(FailureCode);
+}
+
+/// Bytes are checked once and decoded later, so a change to them can cause any crash.
+static void giveUpIfInputChanged(void * = nullptr) {
+  if (std::optional<StringRef> name = findChangedFile())
+    giveUp(ChangedFileMessage, *name);
 }
 
 static void installMemoryHandlers() {
@@ -42,8 +50,10 @@ static void installMemoryHandlers() {
   llvm::install_bad_alloc_error_handler(
       [](void *, const char *, bool) { giveUp("out of memory"); });
   // Inputs are mapped, so this is how a failed read arrives.
-  std::signal(SIGBUS,
-              [](int) { giveUp("an input file shrank, or became unreadable, while in use"); });
+  std::signal(SIGBUS, [](int) {
+    giveUpIfInputChanged();
+    giveUp("an input file became unreadable while in use");
+  });
 }
 
 static void installSignalHandlers(StringRef argv0) {
@@ -53,6 +63,7 @@ static void installSignalHandlers(StringRef argv0) {
   for (int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM})
     if (struct sigaction now{}; sigaction(signal, nullptr, &now) == 0 && now.sa_handler == SIG_IGN)
       ignored.push_back(signal);
+  llvm::sys::AddSignalHandler(giveUpIfInputChanged, nullptr);
   llvm::sys::PrintStackTraceOnErrorSignal(argv0);
   for (int signal : ignored)
     std::signal(signal, SIG_IGN);
@@ -74,7 +85,11 @@ bool parseCommandLine(int argc, const char *const *argv, StringRef overview, int
 }
 
 int reportError(Error error, int exitCode) {
-  llvm::WithColor::error(messages(), toolName()) << llvm::toString(std::move(error)) << "\n";
+  std::string message = llvm::toString(std::move(error));
+  // Whatever else went wrong may only follow from this.
+  if (Error cause = checkMappedFiles())
+    message = llvm::toString(std::move(cause));
+  llvm::WithColor::error(messages(), toolName()) << message << "\n";
   return exitCode;
 }
 

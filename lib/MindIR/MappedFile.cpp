@@ -28,6 +28,7 @@ public:
   bool is(const struct stat &other) const {
     return Status.st_dev == other.st_dev && Status.st_ino == other.st_ino;
   }
+  bool hasChanged() const;
   std::optional<FilePlace> placeOf(StringRef bytes) const;
   void release(StringRef bytes) const;
 
@@ -40,7 +41,8 @@ private:
 struct MappedFiles {
   const MappedFile *holding(StringRef bytes) const;
 
-  std::mutex mutex;
+  /// Recursive, for a handler of a crash.
+  std::recursive_mutex mutex;
   std::map<const char *, const MappedFile *> byStart;
 };
 
@@ -65,7 +67,7 @@ MappedFile::MappedFile(StringRef name, int descriptor, const struct stat &status
   init(start, start + status.st_size, /*RequiresNullTerminator=*/false);
   // A model may have more data files than a process may have open.
   constexpr int mostDescriptors = 128;
-  if (getBufferSize() >= HugePageSize && descriptor < mostDescriptors)
+  if (descriptor < mostDescriptors)
     Descriptor = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
   std::lock_guard lock(mappedFiles().mutex);
   mappedFiles().byStart[start] = this;
@@ -79,8 +81,26 @@ MappedFile::~MappedFile() {
     close(Descriptor);
 }
 
+static bool isSameTime(timespec a, timespec b) {
+  return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
+}
+
+bool MappedFile::hasChanged() const {
+  struct stat now{};
+  bool isInPlace = stat(Name.c_str(), &now) == 0 && is(now);
+  if (!isInPlace && (Descriptor < 0 || fstat(Descriptor, &now) != 0))
+    return false;
+  if (now.st_size != Status.st_size || !isSameTime(now.st_mtim, Status.st_mtim))
+    return true;
+  // A writer can put the time of modification back, but not that of the last change of any kind.
+  bool hasOtherCause = !isInPlace || now.st_nlink != Status.st_nlink ||
+                       now.st_mode != Status.st_mode || now.st_uid != Status.st_uid ||
+                       now.st_gid != Status.st_gid;
+  return !hasOtherCause && !isSameTime(now.st_ctim, Status.st_ctim);
+}
+
 std::optional<FilePlace> MappedFile::placeOf(StringRef bytes) const {
-  if (Descriptor < 0)
+  if (Descriptor < 0 || getBufferSize() < HugePageSize)
     return std::nullopt;
   return FilePlace{Descriptor, static_cast<uint64_t>(bytes.begin() - getBufferStart()),
                    Status.st_blocks * S_BLKSIZE < Status.st_size};
@@ -128,6 +148,22 @@ bool isMapped(StringRef path) {
     return false;
   std::lock_guard lock(mappedFiles().mutex);
   return llvm::any_of(mappedFiles().byStart, [&](auto &entry) { return entry.second->is(status); });
+}
+
+std::optional<StringRef> findChangedFile() {
+  std::lock_guard lock(mappedFiles().mutex);
+  std::optional<StringRef> first;
+  // By name, since the order of addresses differs from run to run.
+  for (const MappedFile *file : llvm::make_second_range(mappedFiles().byStart))
+    if (file->hasChanged() && (!first || file->getBufferIdentifier() < *first))
+      first = file->getBufferIdentifier();
+  return first;
+}
+
+Error checkMappedFiles() {
+  if (std::optional<StringRef> name = findChangedFile())
+    return makeError(*name + ChangedFileMessage);
+  return Error::success();
 }
 
 std::optional<FilePlace> findInFile(StringRef bytes) {

@@ -3,6 +3,7 @@
 #include "Npy.h"
 
 #include "anf/IR/Escape.h"
+#include "anf/MindIR/MappedFile.h"
 #include "anf/Ops/Elements.h"
 
 #include "llvm/Support/Endian.h"
@@ -85,8 +86,7 @@ Expected<Tensor> parseNpy(std::shared_ptr<llvm::MemoryBuffer> buffer) {
 }
 
 Expected<Tensor> readNpy(StringRef path) {
-  auto buffer = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
-                                            /*RequiresNullTerminator=*/false);
+  auto buffer = mapFile(path);
   if (!buffer)
     return makeError(escape(path) + ": " + buffer.getError().message());
   Expected<Tensor> tensor = parseNpy(std::move(*buffer));

@@ -10,7 +10,7 @@ namespace anf {
 
 /// Writes to a temporary file, which `commit` renames into place; until then an earlier file of
 /// that name is untouched, and may even be the mapped input. `-`, a device or a pipe is written
-/// directly.
+/// directly. The writing fails if a mapped input has changed by its end (see `findChangedFile`).
 class OutputFile {
 public:
   /// The temporary file goes beside the destination, or else in `stagingFolder`, which must be on

@@ -17,6 +17,15 @@ llvm::ErrorOr<std::unique_ptr<llvm::MemoryBuffer>> mapFile(StringRef path);
 /// Whether a living buffer from `mapFile` maps this file, under any name.
 bool isMapped(StringRef path);
 
+/// The name of a file that has been written or truncated since a living buffer mapped it, so that
+/// what was read may be a mixture. Replacing a file by a rename does no harm, and does not count.
+/// A handler of a crash may call this.
+std::optional<StringRef> findChangedFile();
+/// What follows that name in a message.
+inline constexpr llvm::StringLiteral ChangedFileMessage = ": the file changed while it was in use";
+/// The same as an error. Ask after the last read, and before anyone sees the results.
+Error checkMappedFiles();
+
 struct FilePlace {
   /// Open for as long as the buffer lives.
   int descriptor;
