@@ -9,6 +9,7 @@
 #include "anf/File/OutputFile.h"
 #include "anf/IR/Threads.h"
 #include "anf/IR/Verifier.h"
+#include "anf/MindIR/MappedFile.h"
 
 #include "llvm/Support/BuryPointer.h"
 
@@ -127,7 +128,7 @@ Error Driver::optimise() {
   if (error)
     return blameHiddenCall(std::move(error), *Model, TheJob.input);
   if (Given.disableOutput)
-    return Error::success();
+    return checkMappedFiles();
   return runStage(Stage::Write, [&] { return write(); });
 }
 
