@@ -26,6 +26,8 @@ static constexpr auto TypeIds = std::to_array<std::pair<DType, int64_t>>({
     {DType::F32, 43},
     {DType::F64, 44},
     {DType::BF16, 45},
+    {DType::C64, 51},
+    {DType::C128, 52},
 });
 
 std::optional<int64_t> typeIdOf(DType dtype) {

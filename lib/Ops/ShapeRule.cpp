@@ -6,6 +6,7 @@
 #include "Try.h"
 
 #include "anf/Ops/Elements.h"
+#include "anf/Ops/Options.h"
 
 namespace anf {
 
@@ -46,6 +47,10 @@ Expected<Fact> ShapeCall::optionFact(StringRef name) const {
 }
 
 Expected<DType> ShapeCall::dtype(StringRef name, DType fallback) const {
+  ANF_TRY(given, optionFact(name));
+  // MindSpore has types that we lack, such as the 8-bit floats.
+  if (std::optional<int64_t> id = given.asInteger(); id && !dtypeOfTypeId(*id))
+    return notKnown();
   ANF_TRY(value, option(name));
   return value.kind() == Literal::Kind::DType ? value.dtype() : OpCall::dtype(name, fallback);
 }

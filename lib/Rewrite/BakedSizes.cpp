@@ -99,8 +99,8 @@ private:
   bool takesAll(CNode &, const Resize &, const Resize &) const;
 
   SmallVector<double> countsSummedBy(CNode &node, StringRef opName) const;
-  bool scalesByCount(CNode &node, ArrayRef<double> counts) const;
-  CNode *findScaling(CNode &sum, ArrayRef<double> counts, bool looksForward) const;
+  bool scalesBy(CNode &node, ArrayRef<double> factors) const;
+  CNode *findScaling(CNode &sum, ArrayRef<double> factors, bool looksForward) const;
 
   const Module &TheModule;
   /// Null if the model fails at its old sizes, which leaves the recorded types.
@@ -395,8 +395,19 @@ SmallVector<double> BakedSizeFinder::countsSummedBy(CNode &node, StringRef opNam
   return counts;
 }
 
-/// Whether it multiplies or divides by a fixed number, as a mean, a variance or attention would.
-bool BakedSizeFinder::scalesByCount(CNode &node, ArrayRef<double> counts) const {
+/// What makes a mean or a variance of a sum of so many terms, or a sum or a variance of their mean.
+static SmallVector<double> factorsFor(ArrayRef<double> counts, bool isMean) {
+  SmallVector<double> factors;
+  for (double count : counts) {
+    factors.push_back(isMean ? count : 1 / count);
+    if (count > 2)
+      factors.push_back((isMean ? count : 1) / (count - 1));
+  }
+  return factors;
+}
+
+/// Whether it multiplies by one of the factors, or divides by its reciprocal, as a fixed number.
+bool BakedSizeFinder::scalesBy(CNode &node, ArrayRef<double> factors) const {
   static constexpr StringRef scalings[] = {"Mul",      "Muls",        "Div",
                                            "Divs",     "RealDiv",     "DivNoNan",
                                            "FloorDiv", "InplaceMuls", "InplaceDivs"};
@@ -409,21 +420,17 @@ bool BakedSizeFinder::scalesByCount(CNode &node, ArrayRef<double> counts) const 
         value ? llvm::expectedToOptional(toTensor(*value)) : std::nullopt;
     if (!tensor || tensor->numElements() != 1)
       return false;
-    double factor = std::abs(readDoubles(*tensor).front());
-    if (factor == 1)
-      return StringRef(info->name).contains("Div") && llvm::is_contained(counts, 1);
+    double number = std::abs(readDoubles(*tensor).front());
+    bool divides = StringRef(info->name).contains("Div");
     // Loose enough for a factor in half precision.
-    auto isFactor = [&](double number) {
-      return std::abs(factor / number - 1) < 1e-3 || std::abs(factor * number - 1) < 1e-3;
-    };
-    return llvm::any_of(counts, [&](double count) {
-      return isFactor(count) || isFactor(count - 1) || isFactor(count / (count - 1));
-    });
+    return (divides || number != 1) && llvm::any_of(factors, [&](double factor) {
+             return std::abs((divides ? number * factor : number / factor) - 1) < 1e-3;
+           });
   });
 }
 
 /// Looks near the sum, through operators that keep its scale, and through calls.
-CNode *BakedSizeFinder::findScaling(CNode &sum, ArrayRef<double> counts, bool looksForward) const {
+CNode *BakedSizeFinder::findScaling(CNode &sum, ArrayRef<double> factors, bool looksForward) const {
   constexpr size_t farthest = 64;
   llvm::SetVector<Value *> near;
   auto add = [&](Value *value) { return near.size() < farthest && (near.insert(value), true); };
@@ -438,7 +445,7 @@ CNode *BakedSizeFinder::findScaling(CNode &sum, ArrayRef<double> counts, bool lo
   add(&sum);
   for (size_t next = 0; next < near.size(); ++next) {
     auto *node = dyn_cast<CNode>(near[next]);
-    if (node && scalesByCount(*node, counts))
+    if (node && scalesBy(*node, factors))
       return node;
     const OpInfo *info = node && node != &sum ? findOp(*node) : nullptr;
     bool keepsScale = !info || info->has(OpInfo::Elementwise) || info->has(OpInfo::MayAlias) ||
@@ -493,7 +500,8 @@ Error BakedSizeFinder::check(CNode &node) const {
     return refuse(node, "its " + info->name + " seems to hold the old size of an input");
   if (SmallVector<double> counts = countsSummedBy(node, info->name); !counts.empty())
     for (bool looksForward : {true, false})
-      if (CNode *scaling = findScaling(node, counts, looksForward))
+      if (CNode *scaling = findScaling(
+              node, factorsFor(counts, StringRef(info->name).contains("Mean")), looksForward))
         return refuse(*scaling, "its factor seems to be the old number of elements that " +
                                     describe(node) + " adds up");
   return Error::success();
