@@ -72,7 +72,7 @@ struct InferShapes final : Pass {
   Error run(PassContext &context) override {
     const Module &module = context.module();
     InferenceOptions options{std::vector<Type>(module.main().numParameters()), !*noClone, *budget,
-                             *trustConstants};
+                             !*trustConstants};
     if (*batch < 0)
       return makeError("the batch size cannot be " + Twine(*batch));
     if (*batch != 0)

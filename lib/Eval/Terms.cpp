@@ -33,8 +33,23 @@ Term *Terms::create(const Term &key) {
   return term;
 }
 
+/// The check is of what a model computes, so it ignores the fields that we do not model.
+static Literal withoutExtra(const Literal &literal) {
+  if (const Tensor *tensor = literal.asTensor(); tensor && !tensor->extra().empty())
+    return Literal::tensor(tensor->withExtra({}));
+  auto holdsTensors = [](const Literal &element) {
+    return element.asTensor() || element.isSequence();
+  };
+  if (!literal.isSequence() || llvm::none_of(literal.elements(), holdsTensors))
+    return literal;
+  std::vector<Literal> elements;
+  for (const Literal &element : literal.elements())
+    elements.push_back(withoutExtra(element));
+  return literal.kind() == Literal::Kind::List ? Literal::list(elements) : Literal::tuple(elements);
+}
+
 const Term *Terms::constant(const Literal &literal) {
-  auto [entry, isNew] = Constants.try_emplace(literal);
+  auto [entry, isNew] = Constants.try_emplace(withoutExtra(literal));
   if (isNew) {
     entry->second = create({.kind = Term::Kind::Constant, .literal = &entry->first});
     if (literal.asTensor())
@@ -198,7 +213,7 @@ const Operation *Terms::operation(const Primitive &primitive, AttributeList ofNo
     operation.info = findOp(primitive.opName());
   for (AttributeList attributes : {primitive.attributes(), ofNode})
     for (const Attribute &attribute : attributes)
-      operation.attributes[attribute.name] = attribute.value;
+      operation.attributes[attribute.name] = withoutExtra(attribute.value);
   return known = intern(std::move(operation));
 }
 

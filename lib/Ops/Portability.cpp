@@ -261,6 +261,8 @@ static constexpr Condition ClearlyEqualOrNot = {
       return distance == 0 || distance > 1e-6;
     },
     "numbers that are nearly equal"};
+static constexpr Condition NotEmpty = {
+    [](const Evaluation &it) { return it.value.asTensor()->numElements() > 0; }, "an empty result"};
 static constexpr Condition NoRoundedInteger = {
     [](const Evaluation &it) {
       return !it.inputs.hasFloats || it.inputs.largestInteger <= ExactInSingle;
@@ -383,7 +385,7 @@ static llvm::StringMap<Conditions> listConditions() {
       {Finite, NoNegativeZero, NoRoundedInteger});
   add("ScalarEq", {ClearlyEqualOrNot});
   add("ScalarCast ScalarToTensor TupleToTensor ListToTensor FillScalar FillTensor", {NumberFits});
-  add("Range Arange", {ExactSteps, SmallIntegers, NoNegativeZero});
+  add("Range Arange", {ExactSteps, NotEmpty, SmallIntegers, NoNegativeZero});
   add("StridedSlice", {StartsInside});
   add("ScatterNd TensorScatterAdd", {Small, NoHalves});
   add("ScatterNd OneHot", {NoNegativeIndex<0>});

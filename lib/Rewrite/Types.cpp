@@ -198,7 +198,7 @@ Error inferShapes(Rewriter &rewriter, const InferenceOptions &options) {
     Expected<ShapeInference> inferred = ShapeInference::run(module, options);
     if (!inferred)
       return inferred.takeError();
-    if (round == 1 && !options.trustsConstants)
+    if (round == 1 && options.refusesBakedSizes)
       if (Error error = checkForBakedSizes(module, options, *inferred))
         return error;
     uint64_t revision = module.revision();

@@ -214,5 +214,5 @@ def test_folds_like_mindspore(probe, anf_opt, run_tool, tmp_path):
             if not agrees(ours, theirs, is_number(probe))
         ]
     assert not faults, "\n".join(faults)
-    # Declining everything would pass too.
-    assert num_judged or IS_FULL or "sorted = false" in probe
+    # A probe that is always declined, or that MindSpore always rejects, would show nothing.
+    assert num_judged or "sorted = false" in probe

@@ -15,9 +15,8 @@ struct InferenceOptions {
   bool separatesSignatures = true;
   /// The most nodes to infer again for further signatures, beyond the number in the module.
   uint64_t budget = 100'000;
-  /// Whether `inferShapes` may resize the inputs of a model that seems to have their old sizes in
-  /// its constants.
-  bool trustsConstants = false;
+  /// Whether `inferShapes` refuses to resize an input whose old size seems to be in a constant.
+  bool refusesBakedSizes = false;
 };
 
 /// A graph, as it is used with one signature.

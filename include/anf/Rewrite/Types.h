@@ -11,8 +11,7 @@ namespace anf {
 
 /// Records the inferred type of every value that is computed. If the options separate signatures,
 /// a graph is copied for each, and dead code is then removed. Nodes with no rule, and closures
-/// that still serve several signatures, are reported through the rewriter. It is an error to
-/// resize an input whose old size seems to be baked into a node.
+/// that still serve several signatures, are reported through the rewriter.
 Error inferShapes(Rewriter &rewriter, const InferenceOptions &options = {});
 
 /// Removes the types of all nodes, results and parameters, but those of the model's inputs.
