@@ -6,6 +6,7 @@
 #include "Try.h"
 
 #include "anf/Ops/Elements.h"
+#include "anf/Ops/Options.h"
 
 namespace anf {
 
@@ -45,6 +46,15 @@ Expected<Fact> ShapeCall::optionFact(StringRef name) const {
   return Fact::of(value);
 }
 
+Expected<DType> ShapeCall::dtype(StringRef name, DType fallback) const {
+  ANF_TRY(given, optionFact(name));
+  // MindSpore has types that we lack, such as the 8-bit floats.
+  if (std::optional<int64_t> id = given.asInteger(); id && !dtypeOfTypeId(*id))
+    return notKnown();
+  ANF_TRY(value, option(name));
+  return value.kind() == Literal::Kind::DType ? value.dtype() : OpCall::dtype(name, fallback);
+}
+
 Expected<ShapeCall::Sizes> ShapeCall::sizes(StringRef name) const {
   ANF_TRY(given, optionFact(name));
   if (given.value()) {
@@ -63,7 +73,7 @@ Expected<ShapeCall::Sizes> ShapeCall::sizes(StringRef name) const {
   return Sizes(*length);
 }
 
-/// What the kernel gives, unless it fails or would take long.
+/// What the kernel gives, unless it fails, depends on the device, or would take long.
 static std::optional<Literal> computeIfSmall(const CNode &node, ArrayRef<Literal> operands,
                                              const OpInfo &info) {
   if (!info.kernel || !info.effects.isPure())
@@ -71,7 +81,7 @@ static std::optional<Literal> computeIfSmall(const CNode &node, ArrayRef<Literal
   OpCall call(node, operands, &info);
   // Enough for a sequence of `MostElements`, whose elements count for more than a tensor's.
   call.setElementLimit(32 * Fact::MostElements);
-  Expected<Literal> value = runKernel(call);
+  Expected<Literal> value = runKernelAheadOfTime(call);
   if (llvm::errorToBool(value.takeError()))
     return std::nullopt;
   return *value;
