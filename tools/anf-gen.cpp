@@ -18,6 +18,8 @@ int main(int argc, char **argv) {
   cl::opt<bool> noRandom("no-random-ops", cl::desc("No operators such as Dropout"), options);
   cl::opt<bool> noEffects("no-effects",
                           cl::desc("No tokens, Load, Assign, Print or random operators"), options);
+  cl::opt<bool> noWrites("no-writes-in-place", options,
+                         cl::desc("No views, fused kernels, or writes to anything but weights"));
   cl::opt<const DumpShape *> shape("shape", cl::desc("Write a dump of this shape:"), options);
   for (const DumpShape &known : dumpShapes())
     shape.getParser().addLiteralOption(known.name, &known, known.summary);
@@ -37,7 +39,7 @@ int main(int argc, char **argv) {
   if (random == (shape != nullptr))
     return reportError(makeError("give one of --random and --shape"));
   for (cl::Option *option :
-       std::initializer_list<cl::Option *>{&seed, &runnable, &noRandom, &noEffects})
+       std::initializer_list<cl::Option *>{&seed, &runnable, &noRandom, &noEffects, &noWrites})
     if (!random && option->getNumOccurrences())
       return reportError(makeError("--" + option->ArgStr + " goes only with --random"));
   if (random && floats)
@@ -53,7 +55,8 @@ int main(int argc, char **argv) {
                                       .nodes = nodes,
                                       .runnable = runnable,
                                       .randomOperators = !noRandom,
-                                      .effects = !noEffects})
+                                      .effects = !noEffects,
+                                      .writesInPlace = !noWrites})
              : generateShape(shape->name, nodes ? nodes : DefaultShapeNodes, floats);
   if (!module)
     return reportError(module.takeError());

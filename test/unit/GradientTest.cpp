@@ -300,8 +300,8 @@ TEST(Gradients, OfRandomPrograms) {
   uint64_t numSeeds = asked ? std::strtoull(asked, nullptr, 10) : 150;
   uint64_t numMeasured = 0, numRefused = 0;
   for (uint64_t seed = 0; seed < numSeeds; ++seed) {
-    RandomProgramOptions options{.seed = seed, .effects = seed % 3 == 0};
-    SCOPED_TRACE("anf-gen --random --seed=" + std::to_string(seed) +
+    RandomProgramOptions options{.seed = seed, .effects = seed % 3 == 0, .writesInPlace = false};
+    SCOPED_TRACE("anf-gen --random --no-writes-in-place --seed=" + std::to_string(seed) +
                  (options.effects ? "" : " --no-effects"));
     GradientCheck check([&] { return withSeeds(generateRandomProgram(options)); }, seed);
     if (std::string error = toString(check.differentiateCopy(seed % 2 == 0, seed % 5 < 2 ? 1 : 0));

@@ -16,6 +16,8 @@ struct RandomProgramOptions {
   bool randomOperators = true;
   /// Allows tokens, Load, Assign and Print. Without it there are no random operators either.
   bool effects = true;
+  /// Allows views, writes to tensors other than weights, and graphs flagged `graph_kernel`.
+  bool writesInPlace = true;
 };
 
 /// A valid, fully typed program that ends on every input, has no race, and keeps small inputs

@@ -166,6 +166,7 @@ void Generator::guardedIndexStatement() {
 struct Generator::Loop {
   Sort result;
   bool hasScalarCounter = false;
+  bool countsInPlace = false;
   std::optional<int> constantLimit;
   /// How often the body calls the header: once, or twice for a tree of calls.
   int numCalls = 1;
@@ -173,6 +174,27 @@ struct Generator::Loop {
 
   size_t firstCarried() const { return constantLimit ? 1 : 2; }
 };
+
+Term Generator::firstCount(const Loop &loop) {
+  if (loop.hasScalarCounter)
+    return {integer(0), {Sort::Scalar}};
+  Term zero = filled({Sort::Int}, 0);
+  if (!loop.countsInPlace)
+    return zero;
+  // An export has a constant here, which MindSpore would not reset.
+  if (!Options.runnable && Roll.percent(60))
+    return {ownConstant(zero), {Sort::Counter}};
+  return {op("Mul", {obtain(zero.sort).value, zero.value}, zero.sort).value, {Sort::Counter}};
+}
+
+Term Generator::nextCount(const Loop &loop, const Term &counter, int step) {
+  if (loop.hasScalarCounter)
+    return op("ScalarAdd", {counter.value, integer(step)}, counter.sort);
+  if (loop.countsInPlace)
+    return {store("InplaceAddsExt", counter.value, {integer(step), integer(1)}), counter.sort};
+  return op("Add", {counter.value, filled({Sort::Int}, static_cast<float>(step)).value},
+            counter.sort);
+}
 
 Term Generator::loopHeader(const Loop &loop, const Term &next, ArrayRef<Term> state) {
   if (Roll.percent(20))
@@ -185,7 +207,11 @@ Term Generator::loopHeader(const Loop &loop, const Term &next, ArrayRef<Term> st
   } else {
     Term limit = loop.constantLimit ? filled({Sort::Int}, static_cast<float>(*loop.constantLimit))
                                     : state[1];
+    if (loop.countsInPlace)
+      counter = Build.load(counter, Current->tokens.memory);
     goesOn = op("Less", {counter, limit.value}, {Sort::Bool}).value;
+    if (loop.countsInPlace)
+      Current->readers.push_back(goesOn);
     if (Roll.percent(25))
       goesOn = op("LogicalAnd", {goesOn, comparison(0).value}, {Sort::Bool}).value;
   }
@@ -200,12 +226,7 @@ Term Generator::loopBody(const Loop &loop, const Term &next, ArrayRef<Term> stat
   Term result;
   for (int calls = 0; calls < loop.numCalls; ++calls) {
     std::vector<Term> data = state.vec();
-    if (loop.hasScalarCounter)
-      data[0] = op("ScalarAdd", {state[0].value, integer(calls + 1)}, state[0].sort);
-    else
-      data[0] =
-          op("Add", {state[0].value, filled({Sort::Int}, static_cast<float>(calls + 1)).value},
-             state[0].sort);
+    data[0] = nextCount(loop, state[0], calls + 1);
     // The first carried value always changes. The others may be invariants.
     Term &accumulator = data[loop.firstCarried()];
     accumulator = squash(binary(accumulator, gather(accumulator.sort)), ArgumentBound);
@@ -241,9 +262,10 @@ void Generator::loopStatement() {
     loop.hasScalarCounter = !Options.runnable && Roll.percent(30);
   }
 
-  std::vector<Term> state;
-  state.push_back(loop.hasScalarCounter ? Term{integer(0), {Sort::Scalar}}
-                                        : filled({Sort::Int}, 0));
+  loop.countsInPlace =
+      HasBuffers && Current->tokens.memory && !loop.hasScalarCounter && Roll.percent(50);
+
+  std::vector<Term> state{firstCount(loop)};
   if (!loop.constantLimit)
     state.push_back(Roll.percent(25) ? filled({Sort::Int}, 3) : indexBelow(maxTrips + 1));
   state.push_back(obtain(loop.result.isNumeric() ? loop.result : numericSort(), ArgumentBound));
@@ -251,20 +273,22 @@ void Generator::loopStatement() {
     if (isShareable(Sort::function({term.sort}, loop.result)))
       state.push_back(term);
 
-  remember(
-      callNew(loop.result, state, someTokens(), /*lend=*/false, [&](const Sort &signature, Tokens) {
-        size_t start = workSoFar();
-        std::vector<Term> headers{declare("loop", signature)};
-        if (Roll.percent(20))
-          headers.push_back(declare("partner", signature));
-        bool nested = wantsCapture();
-        for (size_t index = 0; index < headers.size(); ++index)
-          define(headers[index], nested, {}, [&](ArrayRef<Term> given) {
-            return loopHeader(loop, headers[(index + 1) % headers.size()], given);
-          });
-        RepeatedWork += (workSoFar() - start) * (maxTrips * loop.numCalls - 1);
-        return headers.front();
-      }));
+  Tokens tokens = someTokens();
+  if (loop.countsInPlace)
+    tokens.memory = Current->tokens.memory;
+  remember(callNew(loop.result, state, tokens, /*lend=*/false, [&](const Sort &signature, Tokens) {
+    size_t start = workSoFar();
+    std::vector<Term> headers{declare("loop", signature)};
+    if (Roll.percent(20))
+      headers.push_back(declare("partner", signature));
+    bool nested = wantsCapture();
+    for (size_t index = 0; index < headers.size(); ++index)
+      define(headers[index], nested, {}, [&](ArrayRef<Term> given) {
+        return loopHeader(loop, headers[(index + 1) % headers.size()], given);
+      });
+    RepeatedWork += (workSoFar() - start) * (maxTrips * loop.numCalls - 1);
+    return headers.front();
+  }));
 }
 
 } // namespace anf::generate

@@ -48,7 +48,8 @@ Term Generator::reference(const Sort &sort) {
 /// drops the unused element or argument loses an effect.
 Term Generator::attach(const Term &term, Value *dependency) {
   // MindSpore runs what an unused operand reaches, but need not wait for it.
-  unsigned indirect = !Options.runnable || Current->graph->isMain() ? 1 : 0;
+  unsigned indirect =
+      !Options.runnable || (Current->graph->isMain() && !term.sort.holds(Sort::Buffer)) ? 1 : 0;
   enum { Depend, Element, Argument, LosingArm };
   size_t form = Roll.weighted({80, 7 * indirect, 8 * indirect, 5 * indirect});
   if (form == Depend)
@@ -95,6 +96,17 @@ Value *Generator::seal(Term result, Tokens entry) {
   return result.value;
 }
 
+/// A Load is an alias, so it is its readers that the next write waits for, and it goes no further.
+void Generator::readThroughLoad(Value *storage, unsigned rank, int bound) {
+  Term load{Build.load(storage, Current->tokens.memory), {Sort::Float, rank}, bound};
+  Term reader = Roll.percent(40) ? op("TensorMove", {load.value}, load.sort, load.bound)
+                                 : binary(load, obtain(load.sort));
+  reader.repeatable = false;
+  if (Roll.percent(70))
+    Current->readers.push_back(load.value);
+  Current->readers.push_back(remember(reader).value);
+}
+
 void Generator::loadStatement() {
   if (Options.effects && !FrozenWeights.empty() && Roll.percent(30)) {
     Term weight = Roll.oneOf(FrozenWeights);
@@ -108,26 +120,18 @@ void Generator::loadStatement() {
     remember(weight);
     return;
   }
-  if (!Current->tokens.memory)
+  if (!Current->tokens.memory || MutableWeights.empty())
     return;
-  // A Load is an alias, so it is its readers that the next write waits for, and it goes no further.
   Sort sort = Roll.oneOf(MutableWeights).sort;
   sort.weight = Sort::AnyWeight;
   Value *weight = reference(sort).value;
-  for (int count = Roll.oneOf({1, 1, 1, 2}); count > 0; --count) {
-    Term load{Build.load(weight, Current->tokens.memory), {Sort::Float, sort.rank}, ArgumentBound};
-    Term reader = Roll.percent(40) ? op("TensorMove", {load.value}, load.sort, load.bound)
-                                   : binary(load, obtain(load.sort));
-    reader.repeatable = false;
-    if (Roll.percent(70))
-      Current->readers.push_back(load.value);
-    Current->readers.push_back(remember(reader).value);
-  }
+  for (int count = Roll.oneOf({1, 1, 1, 2}); count > 0; --count)
+    readThroughLoad(weight, sort.rank, ArgumentBound);
 }
 
 /// An assignment that no token waits for yet. Null where memory may not be written.
 Value *Generator::assign() {
-  if (!Current->tokens.memory)
+  if (!Current->tokens.memory || MutableWeights.empty())
     return nullptr;
   Sort sort = Roll.oneOf(MutableWeights).sort;
   sort.weight = Sort::AnyWeight;
@@ -135,8 +139,7 @@ Value *Generator::assign() {
   StringRef name = Roll.oneOf({"Assign", "Assign", "Assign", "AssignAdd", "AssignSub"});
   Term value = obtain({Sort::Float, sort.rank}, ArgumentBound);
   settleReads();
-  return Build.op(name, {weight, value.value, Current->tokens.memory}, weight->type(),
-                  {{"side_effect_mem", Literal::boolean(true)}});
+  return memoryOp(name, {weight, value.value}, weight->type());
 }
 
 void Generator::assignStatement() {

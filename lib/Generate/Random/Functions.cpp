@@ -90,6 +90,8 @@ bool Generator::canPass(ArrayRef<Sort> parameters, Tokens tokens) const {
   return llvm::all_of(parameters, [&](const Sort &sort) {
     if (sort.isToken())
       return tokens[sort.kind] != nullptr;
+    if (sort.kind == Sort::Counter)
+      return false;
     return sort.kind != Sort::Reference || canNameWeights() ||
            llvm::any_of(Current->terms, [&](const Term &term) { return term.sort.fits(sort); });
   });

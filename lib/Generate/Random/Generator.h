@@ -24,6 +24,9 @@ inline constexpr int OperandBound = 128;
 /// A function that does more is not used again, or shared callees could take exponential time.
 inline constexpr size_t MaxSharedWork = 400;
 
+/// How far back in each scope a term is looked for, which keeps large programs linear.
+inline constexpr size_t RecallWindow = 32;
+
 /// A value and what the generator knows of it.
 struct Term {
   Value *value = nullptr;
@@ -69,6 +72,8 @@ private:
   using Predicate = function_ref<bool(const Term &)>;
   /// Writes a graph's nodes, given its parameters less the tokens, and returns its result.
   using Body = function_ref<Term(ArrayRef<Term> parameters)>;
+  /// Writes a graph's first nodes.
+  using Prologue = function_ref<void(ArrayRef<Term> parameters)>;
   /// Makes a function, which may bind or capture the tokens that it is lent.
   using CalleeMaker = function_ref<Term(const Sort &signature, Tokens lent)>;
 
@@ -83,6 +88,7 @@ private:
   size_t workSoFar() const { return TheModule.numNodes() + RepeatedWork; }
   void repeatStatement();
   void deadStatement();
+  void markKernels();
 
   // Values.cpp: choosing sorts, and finding or making a value of one.
   Sort numericSort();
@@ -148,6 +154,8 @@ private:
   Term armOf(const Sort &signature, Tokens lent, unsigned wraps);
   Term guard(Value *condition, ArrayRef<Term> needs, const Sort &result, Tokens tokens, Body body);
   struct Loop;
+  Term firstCount(const Loop &loop);
+  Term nextCount(const Loop &loop, const Term &counter, int step);
   Term loopHeader(const Loop &loop, const Term &next, ArrayRef<Term> state);
   Term loopBody(const Loop &loop, const Term &next, ArrayRef<Term> state);
   void branchStatement();
@@ -169,20 +177,54 @@ private:
   Term attach(const Term &term, Value *dependency);
   /// The graph's output: `result`, once every effect since `entry` has happened.
   Value *seal(Term result, Tokens entry);
+  void readThroughLoad(Value *storage, unsigned rank, int bound);
   void loadStatement();
   void assignStatement();
   void printStatement();
   void drawStatement();
 
+  // Writes.cpp. What reads or writes needs the memory token.
+  Sort bufferSort();
+  /// An equal constant that nothing else uses.
+  Value *ownConstant(const Term &shared);
+  Term freshBuffer(const Sort &sort);
+  Term obtainBuffer(const Sort &sort);
+  Term someBuffer();
+  /// An operator that takes the memory token after `args`.
+  Value *memoryOp(StringRef name, ArrayRef<Value *> args, const Type &type);
+  /// A write that follows every earlier access, and that the token waits for.
+  Value *store(StringRef name, Value *target, ArrayRef<Value *> operands);
+  /// These two return a name for the target.
+  Value *writeScalar(Value *target);
+  Value *writeTensor(const Term &buffer);
+  void write(const Term &buffer);
+  /// An operator on the buffer itself, which the caller must order.
+  Term readDirectly(const Term &buffer);
+  void read(const Term &buffer);
+  void writeStatement();
+  void readStatement();
+
+  // Aliases.cpp
+  Value *view(StringRef name, ArrayRef<Value *> args, const Type &type);
+  Term viewOf(const Term &buffer);
+  Term callWithMemory(StringRef name, ArrayRef<Term> data, Prologue prologue);
+  void viewStatement();
+  void aliasedCallStatement();
+  void readBeforeCallStatement();
+  void maybeAliasStatement();
+
   Module &TheModule;
   RandomProgramOptions Options;
   Dice Roll;
+  /// For the choices that must leave the rest of a seed's program as it is.
+  Dice SideRoll;
   Builder Build;
   Scope *Current = nullptr;
 
   // Each program has habits of its own, so that rare combinations are common in some.
   size_t NodeBudget = 0;
   unsigned CaptureChance = 0;
+  bool HasBuffers = false;
   Sort UsualSort;
   SmallVector<unsigned, 24> StatementWeights;
 

@@ -10,6 +10,7 @@ struct Generator::Statement {
   unsigned weight;
   /// Whether it brings graphs of its own.
   bool isLarge = false;
+  bool needsBuffers = false;
 };
 
 ArrayRef<Generator::Statement> Generator::statementKinds() {
@@ -34,20 +35,32 @@ ArrayRef<Generator::Statement> Generator::statementKinds() {
       {&Generator::guardedDivisionStatement, 1, true},
       {&Generator::guardedIndexStatement, 1, true},
       {&Generator::loopStatement, 4, true},
+      {&Generator::writeStatement, 14, false, true},
+      {&Generator::readStatement, 8, false, true},
+      {&Generator::viewStatement, 6, false, true},
+      {&Generator::aliasedCallStatement, 3, true, true},
+      {&Generator::readBeforeCallStatement, 3, true, true},
+      {&Generator::maybeAliasStatement, 3, true, true},
   };
   return kinds;
 }
 
 Generator::Generator(Module &module, const RandomProgramOptions &options)
-    : TheModule(module), Options(options), Roll(options.seed), Build(module) {
+    : TheModule(module), Options(options), Roll(options.seed), SideRoll(~options.seed),
+      Build(module) {
+  HasBuffers = options.effects && options.writesInPlace && SideRoll.percent(55);
   // The budget leaves room for what it takes to finish the graphs that are open when it runs out.
   NodeBudget = options.nodes ? options.nodes - std::min<size_t>(options.nodes / 2, 25)
                              : Roll.between(10, 90);
   CaptureChance = options.runnable ? 0 : Roll.oneOf({0, 30, 60, 90});
   UsualSort = Roll.oneOf<Sort>({{Sort::Float, 0}, {Sort::Float, 1}, {Sort::Float, 2}, {Sort::Int}});
+  // Reads and writes take more nodes than other statements.
+  if (HasBuffers && !options.nodes)
+    NodeBudget += 20;
   for (const Statement &kind : statementKinds())
-    StatementWeights.push_back(kind.weight *
-                               (StatementWeights.empty() ? 1 : Roll.oneOf({0, 1, 1, 1, 3})));
+    if (HasBuffers || !kind.needsBuffers)
+      StatementWeights.push_back(kind.weight *
+                                 (StatementWeights.empty() ? 1 : Roll.oneOf({0, 1, 1, 1, 3})));
 }
 
 bool Generator::canGrow() const {
@@ -96,6 +109,22 @@ void Generator::deadStatement() {
   }
 }
 
+/// Flags some of the graphs that a fused kernel could be: operators on their own tensors.
+void Generator::markKernels() {
+  auto isOwnData = [](const Use &use) {
+    const Value *value = use.get();
+    return !use.isCapture() && !isa<Weight, Graph>(value) && !isMonad(value) &&
+           !value->type().holdsFunction();
+  };
+  auto isPlain = [&](CNode &node) {
+    return node.primitive() && llvm::all_of(node.operandUses().drop_front(), isOwnData);
+  };
+  for (Graph &graph : TheModule.graphs())
+    if (!graph.isMain() && graph.firstNode() && isOwnData(graph.outputUse()) &&
+        llvm::all_of(graph.nodes(), isPlain) && SideRoll.percent(10))
+      graph.setAttribute("graph_kernel", Literal::string("fused"));
+}
+
 void Generator::addWeights() {
   for (int index = 0, count = Roll.between(0, 3); index < count; ++index) {
     Sort sort = numericSort();
@@ -120,6 +149,8 @@ Term Generator::mainResult() {
           return !known.used && (known.sort.isNumeric() || known.sort.kind == Sort::Bool);
         }))
       results.push_back(*term);
+  if (HasBuffers && Roll.percent(40))
+    results.push_back(someBuffer());
   results.push_back(gather(UsualSort));
   return pack(Sort::Tuple, results);
 }
@@ -135,23 +166,31 @@ void Generator::run() {
     inputs.push_back(numericSort());
   if (Roll.percent(40))
     inputs.push_back({Sort::Bool});
+  if (HasBuffers && Roll.percent(50))
+    inputs.push_back(bufferSort());
   for (const Sort &sort : inputs) {
     Parameter *input = scope.graph->addParameter(sort.type());
     input->setExactName(TheModule.save("main:x" + Twine(input->index())));
     remember({input, sort, ArgumentBound});
   }
+  Term lastInput = scope.terms.back();
   addWeights();
-  if (!MutableWeights.empty())
+  if (!MutableWeights.empty() || HasBuffers)
     scope.tokens.memory = Build.constant(Literal::uMonad());
   if (Options.effects && Roll.percent(50))
     scope.tokens.io = Build.constant(Literal::ioMonad());
 
   Tokens entry = scope.tokens;
+  // MindSpore gives a callee a copy of an input that the main graph does not read.
+  if (Options.runnable && lastInput.sort.kind == Sort::Buffer)
+    read(lastInput);
   while (canGrow())
     statement();
   scope.graph->setOutput(seal(mainResult(), entry));
   scope.graph->setResultType(scope.graph->output()->type());
   Current = nullptr;
+  if (Options.writesInPlace && !Options.runnable)
+    markKernels();
 }
 
 } // namespace anf::generate

@@ -33,7 +33,7 @@ bool Sort::fits(const Sort &wanted) const {
 bool Sort::operator==(const Sort &other) const = default;
 
 DType Sort::dtype() const {
-  return kind == Int ? DType::I32 : kind == Bool ? DType::Bool : DType::F32;
+  return kind == Int || kind == Counter ? DType::I32 : kind == Bool ? DType::Bool : DType::F32;
 }
 
 Shape Sort::shape() const { return rank == 0 ? Shape{} : rank == 1 ? Shape{3} : Shape{2, 3}; }
@@ -48,6 +48,8 @@ Type Sort::type() const {
   case Float:
   case Int:
   case Bool:
+  case Buffer:
+  case Counter:
     return Type::tensor(dtype(), shape());
   case Scalar:
     return Type::scalar(DType::I64);

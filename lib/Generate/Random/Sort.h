@@ -16,6 +16,10 @@ struct Sort {
     Scalar,
     /// A weight of f32 that may be assigned.
     Reference,
+    /// A tensor of f32 that may be written in place.
+    Buffer,
+    /// The i32 of a loop's `i += 1`, which nothing else may write.
+    Counter,
     Tuple,
     List,
     Function,

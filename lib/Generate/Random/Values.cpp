@@ -3,9 +3,6 @@
 
 namespace anf::generate {
 
-/// How far back in each scope a term is looked for, which keeps large programs linear.
-static constexpr size_t RecallWindow = 32;
-
 Sort Generator::numericSort() {
   if (Roll.percent(65))
     return UsualSort;
@@ -14,6 +11,9 @@ Sort Generator::numericSort() {
 }
 
 Sort Generator::anySort(unsigned nesting) {
+  // MindSpore may copy a tensor that is returned, so there a buffer is only ever an argument.
+  if (HasBuffers && !Options.runnable && Roll.percent(15))
+    return bufferSort();
   unsigned compound = nesting < 2 && canGrow() ? 1 : 0;
   // MindSpore infers a graph once, so a function that is a value must not take or give another.
   unsigned function = Options.runnable && nesting > 0 ? 0 : compound;
@@ -86,6 +86,8 @@ std::optional<Term> Generator::knownGraph(Predicate accept) {
 Term Generator::obtain(const Sort &sort, int bound) {
   if (sort.kind == Sort::Reference)
     return reference(sort);
+  if (sort.kind == Sort::Buffer)
+    return obtainBuffer(sort);
   bool canSquash = sort.isNumeric() || sort.kind == Sort::Scalar;
   if (Roll.percent(sort.isNumeric() ? 90 : 65))
     if (std::optional<Term> term = recall([&](const Term &known) {
@@ -124,7 +126,9 @@ std::vector<Term> Generator::someArguments(int least, int most) {
   std::vector<Sort> sorts;
   for (int count = Roll.between(least, most); count > 0; --count) {
     Sort sort = anySort();
-    if (!MutableWeights.empty() && Roll.percent(15)) {
+    if (HasBuffers && Roll.percent(30)) {
+      sort = bufferSort();
+    } else if (!MutableWeights.empty() && Roll.percent(15)) {
       sort = Roll.oneOf(MutableWeights).sort;
       if (Roll.percent(40))
         sort.weight = Sort::AnyWeight;
@@ -177,6 +181,14 @@ void Generator::useLeftovers() {
   // What this adds to the list is visited too. It ends, since each result has a smaller sort.
   for (size_t index = 0; index < Current->terms.size(); ++index) {
     Term term = Current->terms[index];
+    if (term.sort.kind == Sort::Buffer && Current->tokens.memory) {
+      // A write shows only if something reads the buffer later.
+      if (!term.used && !Current->graph->isMain() && Roll.percent(60))
+        write(term);
+      else if (Roll.percent(70))
+        read(term);
+      continue;
+    }
     if (term.used || Roll.percent(isa<Parameter>(term.value) ? 15 : 5))
       continue;
     if (term.sort.isSequence()) {
