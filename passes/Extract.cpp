@@ -3,7 +3,7 @@
 // The part of an arm or a callee that lies between the cuts moves to the main graph.
 // What the new outputs do not reach is removed, effects included.
 #include "anf/Analysis/PassedSources.h"
-#include "anf/Analysis/WrittenValues.h"
+#include "anf/Analysis/MemoryAnalysis.h"
 #include "anf/IR/Escape.h"
 #include "anf/IR/Layout.h"
 #include "anf/Ops/Operator.h"
@@ -91,7 +91,7 @@ void appendOperands(Value *value, SmallVectorImpl<Value *> &values) {
 struct Slice {
   Slice(ArrayRef<Value *> cuts, ArrayRef<Value *> outputs)
       : cuts(cuts.begin(), cuts.end()), outputs(outputs) {}
-  Error collect(Module &module, const CallSites &sites, const WrittenValues &written);
+  Error collect(Module &module, const CallSites &sites, const MemoryAnalysis &written);
 
   llvm::SetVector<Value *> cuts;
   SmallVector<Value *> outputs;
@@ -111,7 +111,7 @@ Value *soleArgument(const Parameter &parameter, const CallSites &sites) {
   return isKnown && llvm::all_of(arguments, isFirst) ? arguments.front()->get() : nullptr;
 }
 
-Error Slice::collect(Module &module, const CallSites &sites, const WrittenValues &written) {
+Error Slice::collect(Module &module, const CallSites &sites, const MemoryAnalysis &written) {
   auto addHost = [&](Value *value) {
     if (Graph *graph = value->graph(); graph && !graph->isMain() && !values.contains(graph))
       hosts.insert(graph);
@@ -149,7 +149,7 @@ Error Slice::collect(Module &module, const CallSites &sites, const WrittenValues
 class WriteCheck {
 public:
   WriteCheck(Module &module, const Slice &slice, const CallSites &sites,
-             const WrittenValues &written);
+             const MemoryAnalysis &written);
   Error run();
 
 private:
@@ -164,7 +164,7 @@ private:
 
   const Slice &Kept;
   const CallSites &Sites;
-  const WrittenValues &Written;
+  const MemoryAnalysis &Written;
   /// By id. What is passed to or from any graph counts as one storage, which has the last number.
   llvm::IntEqClasses Storages;
   unsigned Passed;
@@ -173,7 +173,7 @@ private:
 };
 
 WriteCheck::WriteCheck(Module &module, const Slice &slice, const CallSites &sites,
-                       const WrittenValues &written)
+                       const MemoryAnalysis &written)
     : Kept(slice), Sites(sites), Written(written), Storages(module.idLimit() + 1),
       Passed(module.idLimit()) {
   for (Graph &graph : module.graphs()) {
@@ -390,7 +390,7 @@ struct Extract final : Pass {
       results.push_back(main.output());
 
     CallSites sites(module);
-    WrittenValues written(module);
+    MemoryAnalysis written(module);
     Slice slice(cuts, results);
     if (Error error = slice.collect(module, sites, written))
       return error;

@@ -7,10 +7,9 @@
 // A weight is no constant until --freeze-weights makes it one.
 #include "anf/Analysis/Callees.h"
 #include "anf/Analysis/Constants.h"
-#include "anf/Analysis/WrittenValues.h"
+#include "anf/Analysis/MemoryAnalysis.h"
 #include "anf/Ops/ShapeRule.h"
 #include "anf/Pass/PassRegistry.h"
-#include "anf/Rewrite/Inliner.h"
 #include "anf/Rewrite/Runnable.h"
 
 namespace anf {
@@ -112,9 +111,7 @@ private:
   }
 
   const char *whyNotTouch(CNode &node) const {
-    if (inlinePolicy(*node.graph()) == InlinePolicy::Sealed)
-      return "it is part of a fused kernel";
-    auto &written = TheRewriter.analysis<WrittenValues>();
+    auto &written = TheRewriter.analysis<MemoryAnalysis>();
     auto mayBeWritten = [&](Value *value) { return written.mayBeWritten(value); };
     if (mayBeWritten(&node) || llvm::any_of(node.args(), mayBeWritten))
       return "it or an operand may be written in place";

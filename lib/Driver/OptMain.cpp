@@ -10,6 +10,7 @@
 #include "anf/IR/Threads.h"
 #include "anf/IR/Verifier.h"
 #include "anf/MindIR/MappedFile.h"
+#include "anf/MindSpore/Operators.h"
 #include "anf/MindSpore/Writes.h"
 
 #include "llvm/Support/BuryPointer.h"
@@ -106,10 +107,12 @@ Error Driver::verifyResult() const {
   if (!Model->isAsRead())
     if (Error error = withContext("the passes left an invalid model", verify(*Model)))
       return error;
-  if (Given.verifyRunnable)
-    return withContext("MindSpore cannot run the model",
-                       llvm::joinErrors(verifyRunnable(*Model), verifyWrites(*Model)));
-  return Error::success();
+  if (!Given.verifyRunnable)
+    return Error::success();
+  Error problems = verifyRunnable(*Model);
+  problems = llvm::joinErrors(std::move(problems), verifyOperators(*Model));
+  problems = llvm::joinErrors(std::move(problems), verifyWrites(*Model));
+  return withContext("MindSpore cannot run the model", std::move(problems));
 }
 
 Error Driver::write() const {

@@ -44,7 +44,9 @@ bool isSharedWithCaller(const Parameter &input) {
   return false;
 }
 
-bool mayHaveHazards(const MemoryAnalysis &memory) {
+bool mayHaveHazards(const Module &module, const MemoryAnalysis &memory) {
+  if (memory.mayBeWritten(module.main().output()))
+    return true;
   auto isLocal = [](const Value *value) {
     const auto *node = dyn_cast<CNode>(value);
     if (!node)

@@ -18,8 +18,8 @@ bool isLoadOfStorage(const CNode &node);
 bool isSharedWithCaller(const Parameter &input);
 
 /// False for the many models that write nothing, or only weights and only with kernels of their
-/// own.
-bool mayHaveHazards(const MemoryAnalysis &memory);
+/// own, and return none.
+bool mayHaveHazards(const Module &module, const MemoryAnalysis &memory);
 
 struct Hazard {
   enum Kind : uint8_t {

@@ -218,7 +218,18 @@ static void keepOrder(Rewriter &rewriter, ArrayRef<Value *> operands, ArrayRef<C
   }
 }
 
+/// Those of the trips of a loop would otherwise pile up, each waiting for the one before twice.
+static void dropEpilogues(Rewriter &rewriter, CNode &call) {
+  SmallVector<CNode *, 1> epilogues;
+  for (Use &use : call.uses())
+    if (use.user() && use.operandNumber() == 1 && isIdleEpilogue(*use.user()))
+      epilogues.push_back(use.user());
+  for (CNode *epilogue : epilogues)
+    rewriter.replace(*epilogue, &call, {});
+}
+
 SmallVector<CNode *, 16> Inliner::inlineCall(CNode &call) {
+  dropEpilogues(TheRewriter, call);
   Graph &callee = *calledGraph(call);
   // The callee itself is left out: the body still needs whatever it captured.
   SmallVector<Value *> operands = call.args().vector();

@@ -27,14 +27,15 @@ static bool mayDelay(const Use &use) {
 
 void enforceOrders(Rewriter &rewriter, ArrayRef<Graph *> graphs) {
   MemoryAnalysis memory(rewriter.module(), MemoryAnalysis::Doubt::None);
-  if (!mindspore::mayHaveHazards(memory))
+  if (!mindspore::mayHaveHazards(rewriter.module(), memory))
     return;
   memory::Schedule schedule(rewriter.module(), memory);
   InsertionGuard guard(rewriter);
   for (Graph *graph : graphs) {
     llvm::MapVector<Use *, llvm::SmallSetVector<Value *, 2>> waits;
     for (const Hazard &hazard : mindspore::findHazards(*graph, memory, schedule))
-      if (hazard.kind != Hazard::LateRead && mayDelay(*hazard.later))
+      if ((hazard.kind == Hazard::IgnoredOrder || (hazard.kind == Hazard::Race && hazard.isCertain)) &&
+ mayDelay(*hazard.later))
         waits[hazard.later].insert(hazard.earlier);
     for (auto &[use, earlier] : waits) {
       rewriter.insertAt(*graph, use->user());

@@ -36,6 +36,10 @@ private:
 SmallVector<Value *, 2> lostEffects(Rewriter &rewriter, ArrayRef<Value *> dropped,
                                     ArrayRef<Value *> kept, ArrayRef<CNode *> region = {});
 
+/// An export ends a graph with `Depend(r, UpdateState(u, r))`, where `r` is a call that takes `u`.
+/// Whether the node is that Depend, or another whose wait for a call adds nothing.
+bool isIdleEpilogue(CNode &depend);
+
 } // namespace anf
 
 #endif // ANF_LIB_REWRITE_REACH_H

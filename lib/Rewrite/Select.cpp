@@ -111,7 +111,7 @@ Outcome selectAmongArms(CNode &call, const SelectOptions &options, Rewriter &rew
     return Outcome::noMatch();
   llvm::append_range(callee.boundArgs, call.args());
 
-  auto &written = rewriter.analysis<WrittenValues>();
+  auto &written = rewriter.analysis<MemoryAnalysis>();
   Speculation speculation(choice->selector(), options.maxCost, written);
   SmallVector<Resolution, 2> arms;
   for (Value *value : choice->arms()) {

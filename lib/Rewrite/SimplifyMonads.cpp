@@ -1,3 +1,4 @@
+#include "Reach.h"
 #include "anf/Analysis/MemoryAnalysis.h"
 #include "anf/Rewrite/Dependencies.h"
 #include "anf/Rewrite/Pattern.h"
@@ -11,7 +12,7 @@ static Outcome pruneWaits(CNode &node, Rewriter &rewriter) {
   Value *value = node.arg(0);
   SmallVector<Value *> waits = node.args().drop_front().vector();
   SmallVector<Value *, 2> needed = neededDependencies(rewriter, waits, value);
-  if (needed.empty()) {
+  if (needed.empty() || isIdleEpilogue(node)) {
     if (const char *reason = whyNotForward(node, value))
       return rewriter.decline(node, reason);
     rewriter.replace(node, value, {});

@@ -11,7 +11,7 @@ namespace anf {
 
 static constexpr const char *ArmsTooCostly = "running every arm would pass the cost limit";
 
-Speculation::Speculation(Value *selector, uint64_t maxCost, const WrittenValues &written)
+Speculation::Speculation(Value *selector, uint64_t maxCost, const MemoryAnalysis &written)
     : CostLeft(maxCost), MayGuardNonFinite(testsForNonFinite(selector)), Written(written) {}
 
 void Speculation::charge(uint64_t work) {

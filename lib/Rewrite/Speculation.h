@@ -2,7 +2,7 @@
 #ifndef ANF_LIB_REWRITE_SPECULATION_H
 #define ANF_LIB_REWRITE_SPECULATION_H
 
-#include "anf/Analysis/WrittenValues.h"
+#include "anf/Analysis/MemoryAnalysis.h"
 #include "anf/IR/Views.h"
 
 namespace anf {
@@ -10,7 +10,7 @@ namespace anf {
 /// Judges the arms of one choice in turn, against one limit on their cost.
 class Speculation {
 public:
-  Speculation(Value *selector, uint64_t maxCost, const WrittenValues &written);
+  Speculation(Value *selector, uint64_t maxCost, const MemoryAnalysis &written);
 
   /// Why the graph cannot be run on `args` whatever the choice; null if it can.
   const char *addArm(Graph &graph, ArrayRef<Value *> args);
@@ -25,7 +25,7 @@ private:
   uint64_t CostLeft;
   bool IsTooCostly = false;
   bool MayGuardNonFinite;
-  const WrittenValues &Written;
+  const MemoryAnalysis &Written;
   Type Result;
 };
 

@@ -25,6 +25,7 @@ private:
   bool isLong(const Value *value) const { return Steps.lookup(value) > FewSteps; }
   void measure(CNode &node);
   bool gather(ValueRange roots, bool opensLoads, Waits &waits) const;
+  void dropRepeated(Waits &waits, Value *walkedToo) const;
   Value *stateAfter(Value *state, Waits &waits);
   void thinLoad(CNode &load);
   void thinWaiter(CNode &waiter);
@@ -42,9 +43,13 @@ static bool isEntered(Builtin builtin) {
          builtin == Builtin::UpdateState;
 }
 
+static ValueRange walkedArgs(const CNode &node) {
+  return node.args().drop_front(node.builtin() == Builtin::UpdateState ? 1 : 0);
+}
+
 void WaitThinner::measure(CNode &node) {
   uint64_t steps = 1;
-  for (Value *arg : node.args().drop_front(node.builtin() == Builtin::UpdateState ? 1 : 0))
+  for (Value *arg : walkedArgs(node))
     steps = llvm::SaturatingAdd(steps, Steps.lookup(arg));
   Steps[&node] = steps;
 }
@@ -65,6 +70,23 @@ bool WaitThinner::gather(ValueRange roots, bool opensLoads, Waits &waits) const 
       waits.insert(node);
   }
   return pending.empty();
+}
+
+/// Drops the waits that the walk from another soon comes to.
+void WaitThinner::dropRepeated(Waits &waits, Value *walkedToo) const {
+  Waits entered = waits;
+  if (walkedToo)
+    entered.insert(walkedToo);
+  llvm::SmallDenseSet<Value *, 8> reached;
+  for (size_t next = 0; next < entered.size() && reached.size() < 4 * MostWaits; ++next) {
+    if (!isLong(entered[next]))
+      continue;
+    for (Value *arg : walkedArgs(*cast<CNode>(entered[next])).take_front(MostWaits)) {
+      reached.insert(arg);
+      entered.insert(arg);
+    }
+  }
+  waits.remove_if([&](Value *wait) { return reached.contains(wait); });
 }
 
 Value *WaitThinner::stateAfter(Value *state, Waits &waits) {
@@ -121,6 +143,7 @@ void WaitThinner::thinWaiter(CNode &waiter) {
       !gather(given, /*opensLoads=*/false, waits))
     return;
   waits.remove(first);
+  dropRepeated(waits, isDepend ? first : nullptr);
   uint64_t before = 0, after = 0;
   for (Value *wait : given)
     before = llvm::SaturatingAdd(before, Steps.lookup(wait));

@@ -8,7 +8,7 @@
 #include "anf/Analysis/CallGraph.h"
 #include "anf/Analysis/Captures.h"
 #include "anf/Analysis/ShapeInference.h"
-#include "anf/Analysis/WrittenValues.h"
+#include "anf/Analysis/MemoryAnalysis.h"
 #include "anf/IR/Dominators.h"
 #include "anf/Ops/Operator.h"
 
@@ -195,7 +195,7 @@ private:
   const InferenceOptions &Options;
   CallGraph Cycles;
   Captures Openness;
-  WrittenValues Written;
+  MemoryAnalysis Written;
   std::optional<Dominators> Nesting;
   GraphMap<std::vector<CNode *>> Nodes;
   GraphMap<uint32_t> NumInstances;

@@ -2,6 +2,8 @@
 #include "Common.h"
 #include "Gradients.h"
 
+#include "anf/Ops/Options.h"
+
 namespace anf::ops {
 
 static Error readMasks(const OpCall &call, StridedSlice &slice) {
@@ -226,6 +228,23 @@ static Expected<Shape> diagonalShape(ShapeCall &call, Dims input) {
   return shapeOfDiagonal(input, rows, columns, offset);
 }
 
+//===--- Gradients ----------------------------------------------------------------------===//
+
+static Error copySlicesGradient(GradientCall &call) {
+  Formula value = call.operand(1);
+  Formula dy = call.adjoint();
+  call.give(0, call.repeat(call.node(), {dy, value.apply("ZerosLike")}));
+  std::vector<Attribute> bounds;
+  for (const char *name : {"begin", "end", "strides"}) {
+    std::optional<Literal> bound = readOption(call.node(), name);
+    if (!bound)
+      return makeError("the bounds of the slice must be constants");
+    bounds.emplace_back(name, *bound);
+  }
+  call.give(1, dy.apply("StridedSlice", bounds).reshapeLike(value));
+  return Error::success();
+}
+
 //===--- The table ----------------------------------------------------------------------===//
 
 void addSlicingOps(Table &table) {
@@ -240,7 +259,7 @@ void addSlicingOps(Table &table) {
       .option("ellipsis_mask", 0)
       .option("new_axis_mask", 0)
       .option("shrink_axis_mask", 0);
-  table.add("TensorCopySlices", 2, copySlices, inferSame)
+  table.add("TensorCopySlices", 2, copySlices, inferSame, copySlicesGradient)
       .operand("begin", {}, integers)
       .operand("end", {}, integers)
       .operand("strides", {}, integers);

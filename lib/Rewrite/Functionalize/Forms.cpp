@@ -54,7 +54,8 @@ bool appliesView(const CNode &node) {
 }
 
 Value *afterTokensOf(Builder &builder, Value *value, const CNode &node) {
-  for (Value *token : node.args().drop_front(ops::countDataArgs(node)))
+  bool isLoad = node.builtin() == Builtin::Load;
+  for (Value *token : node.args().drop_front(isLoad ? 1 : ops::countDataArgs(node)))
     if (!isa<Constant>(token))
       value = builder.depend(value, token);
   return value;

@@ -3,6 +3,7 @@
 #include "GraphWalk.h"
 
 #include "Forms.h"
+#include "TokenChain.h"
 #include "anf/Analysis/Callees.h"
 
 namespace anf::pure {
@@ -13,7 +14,26 @@ static constexpr const char *CannotFollow = "its tensor goes where it cannot be 
 
 GraphWalk::GraphWalk(Plan &plan, Graph &graph, Rewriter *rewriter)
     : ThePlan(plan), TheGraph(graph), Build(rewriter), Nodes(plan.Graphs[&graph]) {
+  const MemoryAnalysis &memory = plan.Memory;
+  auto stays = [&](Storage storage) { return !plan.isPromoted(storage); };
+  auto mustWait = [&](const CNode &node) {
+    if (node.builtin() == Builtin::Load)
+      return llvm::any_of(memory.storageOf(&node), stays);
+    // It is the Load that says when its reader reads, and a pure twin is given Loads.
+    SmallVector<MemoryAnalysis::Access> accesses = memory.accessesOf(node);
+    bool touchesKept = llvm::any_of(accesses, [&](const MemoryAnalysis::Access &access) {
+      return stays(access.storage) && (access.writes || !LoadView::match(access.use->get()));
+    });
+    return touchesKept || (calledValue(node) ? plan.Order.mayWrite(node)
+                                             : operatorEffects(node).has(Effects::Unknown));
+  };
+  if (Build)
+    LastToken = findEndOfTokenChain(Nodes, mustWait);
   enter();
+}
+
+Value *GraphWalk::afterTokens(Value *value, const CNode &node) {
+  return LastToken ? value : afterTokensOf(*Build, value, node);
 }
 
 //===--- Cells and places ---------------------------------------------------------------===//
@@ -185,7 +205,7 @@ void GraphWalk::visitBuiltin(CNode &node) {
     checkRead(first);
     if (ThePlan.Memory.mayReachWrite(&node))
       keep(first, "it writes through a Load");
-    Places[&node] = {Build ? Build->depend(valueNow(first), node.arg(1)) : nullptr};
+    Places[&node] = {Build ? afterTokens(valueNow(first), node) : nullptr};
   } else {
     for (Use &use : args) {
       if (use.operandNumber() > 1 || !ChoiceView::match(&node))
@@ -206,7 +226,7 @@ void GraphWalk::visitView(CNode &node) {
       ThePlan.keep(storage, "it has a view that is computed at run time, or is of a Load");
     return;
   }
-  Value *base = Build ? afterTokensOf(*Build, valueNow(source), node) : nullptr;
+  Value *base = Build ? afterTokens(valueNow(source), node) : nullptr;
   std::vector<Place> parts;
   for (const ops::ViewForm &form : forms->second)
     parts.push_back({Build ? buildForm(*Build, form.read, base, &node) : nullptr, source.cell,
@@ -251,7 +271,7 @@ void GraphWalk::visitWrite(CNode &node) {
   ++NumWrites;
   Place result = placeIn(*target.cell, target.path);
   if (Build) {
-    result.value = afterTokensOf(*Build, result.value, node);
+    result.value = afterTokens(result.value, node);
     // The form need not use every operand.
     for (Value *operand : operands)
       if (isa<CNode>(operand))
@@ -335,7 +355,12 @@ GraphWalk::Stop GraphWalk::resume(int64_t &stepsLeft) {
     else if (std::optional<Stop> stop = visitCall(node, *boundary))
       return *stop;
   }
-  return std::exchange(HasEnded, true) ? Stop() : leave();
+  if (std::exchange(HasEnded, true))
+    return {};
+  Stop stop = leave();
+  if (LastToken)
+    TheGraph.setOutput(Build->depend(TheGraph.output(), LastToken));
+  return stop;
 }
 
 } // namespace anf::pure

@@ -73,6 +73,7 @@ private:
   void visitView(CNode &node);
   void visitWrite(CNode &node);
   void visitOperator(CNode &node);
+  Value *afterTokens(Value *value, const CNode &node);
   void passOn(Use &use);
   void readOperand(Use &use);
   Place freshPlace(const CNode &node, Value *value, const Type &type,
@@ -103,6 +104,8 @@ private:
   llvm::DenseSet<const CNode *> PassedCalls;
   /// The node that new ones take their scope from.
   const CNode *Current = nullptr;
+  /// See `findEndOfTokenChain`. Null while planning.
+  Value *LastToken = nullptr;
   size_t NumWrites = 0;
   bool HasEnded = false;
 };

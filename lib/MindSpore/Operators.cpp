@@ -1,0 +1,85 @@
+#include "anf/MindSpore/Operators.h"
+
+#include "IR/Problems.h"
+#include "Ops/OptionForms.h"
+#include "anf/Analysis/CallGraph.h"
+#include "anf/IR/Escape.h"
+#include "anf/IR/Views.h"
+#include "anf/Ops/Options.h"
+
+namespace anf {
+
+/// MindSpore's CPU has no kernel for these, or for the last two one that does nothing.
+static constexpr llvm::StringLiteral MissingWrites[] = {
+    "InplaceAddmm", "InplaceClampScalar", "InplaceClampTensor", "InplaceDivMod", "InplaceDivMods",
+    "InplaceElu", "InplaceErfinv", "InplaceExp", "InplaceFillScalar", "InplaceFillTensor",
+    "InplaceFloor", "InplaceHardtanh", "InplaceIndexAddExt", "InplaceLog",
+    "InplaceMaskedFillScalar", "InplaceReLU", "InplaceScatterAdd", "InplaceSiLU", "InplaceSigmoid",
+    "InplaceSign", "InplaceTanh", "InplaceThreshold", "InplaceZero", "InplaceMaskedFillTensor",
+    "InplaceScatterSrc"};
+
+static constexpr llvm::StringLiteral MissingOperators[] = {
+    "Addmm", "Chunk", "Clone", "EluExt", "FloorDivScalar", "Hardtanh", "IndexAddExt",
+    "ListInplaceAppend", "ListInplaceClear", "ListInplaceExtend", "ListInplaceInsert",
+    "ListInplacePop", "ListInplaceReverse", "Narrow", "ScatterAddExt", "SliceExt", "SplitTensor",
+    "Threshold"};
+
+static unsigned nestingOf(const Type &type) {
+  unsigned deepest = 0;
+  for (const Type &element : type.elements())
+    deepest = std::max(deepest, nestingOf(element));
+  return deepest + type.isSequence();
+}
+
+/// Why the CPU refuses these operands, as a phrase; null if it is not known to.
+static const char *whyRefused(const CNode &node, const OpInfo &info) {
+  constexpr size_t mostAxes = 8;
+  StringRef name = info.name;
+  if (name == "BroadcastTo" &&
+      readOption(node, "shape").value_or(Literal()).elements().size() > mostAxes)
+    return "it has more than 8 axes";
+  if (name == "Round" && readOption(node, "decimals").value_or(Literal()).isSet())
+    return "it keeps decimals";
+  if (name == "BiasAdd" && node.module().info().hasOperandOptions() && ops::countDataArgs(node) < 3)
+    return "it lacks the operand for its format";
+  if (node.numArgs() < 2)
+    return nullptr;
+  Type first = node.arg(0)->type();
+  Type second = node.arg(1)->type();
+  if ((name == "Add" || name == "RealDiv") && first.isTensor() && second.isScalar())
+    return "its second operand is a number, and no tensor";
+  if (name == "AddExt" && first.isTensor() && second.isTensor() && first.dtype() != second.dtype())
+    return "its operands differ in their element types";
+  if (name == "Range" && first.isScalar() && second.isScalar() &&
+      isFloat(first.dtype()) != isFloat(second.dtype()))
+    return "one bound is an integer and the other is not";
+  return nullptr;
+}
+
+static void checkOperator(const CNode &node, Problems &problems) {
+  constexpr unsigned deepestTuple = 6;
+  if (SequenceView::match(const_cast<CNode *>(&node)) && nestingOf(node.type()) > deepestTuple)
+    problems.add(node, "tuples are nested more than six deep");
+  if (node.builtin() != Builtin::None)
+    return;
+  StringRef name = node.opName();
+  const OpInfo *info = findOp(node);
+  if (llvm::is_contained(MissingWrites, name))
+    problems.add(node, "the CPU cannot run " + quote(name) + "; --functionalize may replace it");
+  else if (llvm::is_contained(MissingOperators, name))
+    problems.add(node, "the CPU cannot run " + quote(name));
+  else if (const char *reason = info ? whyRefused(node, *info) : nullptr)
+    problems.add(node, "the CPU cannot run this " + escape(name) + ", since " + reason);
+}
+
+Error verifyOperators(const Module &module) {
+  Problems problems;
+  CallGraph calls(module);
+  for (Graph *graph : calls.topDown())
+    for (CNode &node : graph->nodes())
+      if (node.primitive() && node.hasUses())
+        checkOperator(node, problems);
+  return problems.take();
+}
+
+} // namespace anf
