@@ -168,6 +168,10 @@ Expected<RunResult> run(const Module &module, ArrayRef<Literal> args, const RunO
 
   result.value = value->literal;
   result.steps = machine.steps();
+  for (const Parameter *input : modelInputs(module)) {
+    const eval::Datum *written = machine.writtenArgument(input->index());
+    result.inputs.push_back((written ? *written : values[input->index()]).literal);
+  }
   for (const Weight *weight : module.weights()) {
     Expected<Tensor> initial = weight->data();
     if (llvm::errorToBool(initial.takeError()))

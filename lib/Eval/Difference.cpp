@@ -70,6 +70,11 @@ std::optional<std::string> findDifference(const RunResult &expected, const RunRe
               findDifference(Literal::tensor(weight.value), Literal::tensor(*other), tolerance))
         return "weight " + quote(weight.key) + ": " + *text;
 
+  if (expected.inputs.size() == actual.inputs.size())
+    for (size_t index = 0; index < expected.inputs.size(); ++index)
+      if (auto text = findDifference(expected.inputs[index], actual.inputs[index], tolerance))
+        return "what is left in input " + std::to_string(index) + ": " + *text;
+
   StringRef wanted = expected.printed;
   StringRef printed = actual.printed;
   for (size_t line = 1; !wanted.empty() || !printed.empty(); ++line) {

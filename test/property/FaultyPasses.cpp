@@ -53,6 +53,52 @@ static Error leakAddress(PassContext &context) {
   return Error::success();
 }
 
+/// Adds one to the tensor once the result is ready.
+static void incrementAtEnd(Graph &main, Value *tensor) {
+  Builder build(main);
+  Value *one = build.constant(Literal::integer(1));
+  Value *token = build.updateState(build.constant(Literal::uMonad()), main.output());
+  Value *write = build.op("InplaceAddsExt", {tensor, one, one, token}, tensor->type());
+  main.setOutput(build.depend(main.output(), build.updateState(token, write)));
+}
+
+static Error writeInput(PassContext &context) {
+  Graph &main = context.module().main();
+  incrementAtEnd(main, main.parameter(0));
+  return Error::success();
+}
+
+static Error writeConstant(PassContext &context) {
+  Module &module = context.module();
+  Literal zero = Literal::tensor(Tensor::fromElements<float>(DType::F32, {}, {0.0F}));
+  incrementAtEnd(module.main(), module.createConstant(*module.record(zero)));
+  return Error::success();
+}
+
+namespace {
+
+/// Claims to follow edits, and does not.
+struct StaleCount {
+  static constexpr bool FollowsEdits = true;
+  explicit StaleCount(Module &module) : module(module), count(module.numNodes()) {}
+  bool isExact() const { return false; }
+  Error verify() const {
+    return count == module.numNodes() ? Error::success() : makeError("the count is stale");
+  }
+
+  const Module &module;
+  size_t count;
+};
+
+} // namespace
+
+static Error outdateAnalysis(PassContext &context) {
+  context.rewriter().analysis<StaleCount>();
+  if (context.rewriter().mayRewrite())
+    context.rewriter().applied(*wrapOutput(context.module().main()), "rewrites");
+  return Error::success();
+}
+
 void registerFaultyPasses(PassRegistry &registry) {
   auto giveUp = [](PassContext &) { return makeError("gave up"); };
   auto crash = [](PassContext &) -> Error { std::abort(); };
@@ -60,6 +106,11 @@ void registerFaultyPasses(PassRegistry &registry) {
   registry.addFunction("faulty-cycle", "Leaves an invalid model", makeCycle);
   registry.addFunction("faulty-halfway", "Is invalid between rewrites", makePassingCycle);
   registry.addFunction("faulty-nest", "Leaves what MindSpore cannot run", nestPartials);
+  registry.addFunction("faulty-constant", "Writes what MindSpore would not reset", writeConstant,
+                       PassInfo::NeedsOptions);
+  registry.addFunction("faulty-input", "Changes an input", writeInput, PassInfo::NeedsOptions);
+  registry.addFunction("faulty-stale", "Leaves an analysis out of date", outdateAnalysis,
+                       PassInfo::NeedsOptions);
   registry.addFunction("faulty-address", "Is not repeatable", leakAddress);
   registry.addFunction("faulty-restless", "Never settles", wrapAgain);
   registry.addFunction("faulty-claim", "Says that it settles", wrapAgain,
@@ -67,7 +118,7 @@ void registerFaultyPasses(PassRegistry &registry) {
   registry.addFunction("faulty-error", "Fails", giveUp);
   registry.addFunction("faulty-crash", "Crashes", crash, PassInfo::NeedsOptions);
   registry.addFunction("lowering-nest", "May nest, as it says so", nestPartials, PassInfo::Lowers);
-  registry.addFunction("lowering-error", "May refuse, as it says so", giveUp, PassInfo::Lowers);
+  registry.addFunction("lowering-error", "Refuses for no listed reason", giveUp, PassInfo::Lowers);
   registry.addFunction("interface-swap", "May change the meaning, as it says so", swapOperands,
                        PassInfo::ChangesInterface);
 }

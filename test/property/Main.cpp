@@ -3,7 +3,6 @@
 #include "anf/File/ModelFile.h"
 #include "anf/File/Tool.h"
 #include "anf/Generate/RandomProgram.h"
-#include "anf/IR/Verifier.h"
 #include "anf/Pass/PassManager.h"
 #include "anf/Passes/Passes.h"
 
@@ -41,6 +40,8 @@ struct Options {
                            cl::desc("A second run of a pass, or of --passes, must change nothing")};
   cl::opt<bool> allowUndecided{"allow-undecided", category,
                                cl::desc("Accept an undecided equivalence check")};
+  cl::opt<bool> trustAnalyses{"no-verify-analyses", category,
+                              cl::desc("Do not check the cached analyses after each rewrite")};
   cl::opt<unsigned> maxFailures{"max-failures", cl::init(5), cl::value_desc("N"), category,
                                 cl::desc("Stop after this many failures (default: 5)")};
   cl::opt<bool> faultyPasses{"faulty-passes", cl::Hidden, category,
@@ -134,7 +135,7 @@ Expected<Case> Sweep::generate(uint64_t seed) const {
   test.selection = llvm::formatv("--first-seed={0} --seeds=1{1}", seed, size);
   currentCommands() = "  " + test.setup + "\n";
   std::unique_ptr<Module> program = generateRandomProgram(options);
-  if (Error error = options.runnable ? verifyRunnable(*program) : Error::success())
+  if (Error error = options.runnable ? checkRunnable(*program) : Error::success())
     return withContext(test.setup, std::move(error));
   Expected<std::string> bytes = toMindIR(*program);
   if (!bytes)
@@ -155,11 +156,12 @@ std::string Sweep::randomPipeline(std::mt19937_64 &random) const {
 
 std::string Sweep::commandsFor(const Case &test, StringRef pipeline) const {
   std::string passes = "--passes=" + shellWord(pipeline);
-  return llvm::formatv(
-      "  anf-property-test {0} {1}{2}\n{3}"
-      "  anf-opt {4} {1} --verify-each --check-equivalence --check-seed={5} -o out.mindir\n",
-      test.selection, passes, Given.idempotent ? " --idempotent" : "",
-      test.setup.empty() ? "" : "  " + test.setup + "\n", test.path, test.subject.seed);
+  return llvm::formatv("  anf-property-test {0} {1}{2}\n{3}"
+                       "  anf-opt {4} {1} --verify-each --check-equivalence --check-seed={5} "
+                       "--verify-analyses -o out.mindir\n",
+                       test.selection, passes, Given.idempotent ? " --idempotent" : "",
+                       test.setup.empty() ? "" : "  " + test.setup + "\n", test.path,
+                       test.subject.seed);
 }
 
 void Sweep::check(const Case &test, StringRef pipeline, bool isRandom) {
@@ -171,7 +173,8 @@ void Sweep::check(const Case &test, StringRef pipeline, bool isRandom) {
   Expected<Result> result = checkPipeline(Registry, pipeline, test.subject,
                                           {.allowUndecided = Given.allowUndecided,
                                            .idempotent = mustSettle,
-                                           .equivalenceOnly = Given.equivalenceOnly});
+                                           .equivalenceOnly = Given.equivalenceOnly,
+                                           .verifiesAnalyses = !Given.trustAnalyses});
   Tally &tally = Tallies[isRandom ? "(random pipelines)" : pipeline];
   ++tally.runs;
   if (result) {

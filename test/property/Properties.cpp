@@ -5,6 +5,7 @@
 #include "anf/File/ModelFile.h"
 #include "anf/IR/Verifier.h"
 #include "anf/MindIR/Writer.h"
+#include "anf/MindSpore/Writes.h"
 #include "anf/Ops/Effects.h"
 #include "anf/Pass/PassManager.h"
 #include "anf/Text/Printer.h"
@@ -15,7 +16,13 @@ static constexpr uint64_t NumConcreteRuns = 3;
 /// A real model's loop need not end on random inputs.
 static constexpr uint64_t MaxStepsOfOriginal = 1'000'000;
 
-static bool isRunnable(const Module &module) { return !llvm::errorToBool(verifyRunnable(module)); }
+Error checkRunnable(const Module &module) {
+  if (Error error = verifyRunnable(module))
+    return error;
+  return verifyWrites(module);
+}
+
+static bool isRunnable(const Module &module) { return !llvm::errorToBool(checkRunnable(module)); }
 
 Expected<std::string> toMindIR(const Module &module) {
   std::string bytes;
@@ -69,6 +76,8 @@ namespace {
 struct Trial {
   std::unique_ptr<Module> module;
   std::string report;
+  /// The pass that has begun and not ended well, if any.
+  StringRef unfinishedPass;
   uint64_t numRewrites = 0;
   bool changed = false;
   bool refused = false;
@@ -82,17 +91,17 @@ public:
 
   Error beforePass(const PassRun &run) override {
     MustStayRunnable = !run.info.has(PassInfo::Lowers) && isRunnable(run.module);
-    TheTrial.refused = run.info.has(PassInfo::Lowers) || run.info.has(PassInfo::ChangesInterface);
+    TheTrial.unfinishedPass = run.info.name;
     return Error::success();
   }
   Error afterPass(const PassRun &run) override {
     // Only a pass that ends without an error gets here.
-    TheTrial.refused = false;
+    TheTrial.unfinishedPass = {};
     TheTrial.changed |= run.changed;
     if (Error error = verify(run.module, VerifyLevel::Thorough))
       return withContext("the model is invalid", std::move(error));
     return MustStayRunnable
-               ? withContext("MindSpore can no longer run it", verifyRunnable(run.module))
+               ? withContext("MindSpore can no longer run it", checkRunnable(run.module))
                : Error::success();
   }
   void reachedLimit(StringRef, StringRef) override { TheTrial.reachedLimit = true; }
@@ -135,13 +144,15 @@ Expected<Trial> Checker::runOn(Expected<std::unique_ptr<Module>> module,
   if (Error error = manager.addPipeline(Pipeline))
     return error;
   manager.setReportStream(report);
+  manager.setVerifiesAnalyses(Demands.verifiesAnalyses);
   manager.addInstrumentation(std::make_unique<CheckEachPass>(trial));
   if (rewriteLimit)
     manager.setRewriteLimit(*rewriteLimit);
   if (Error error = manager.run(*trial.module)) {
+    std::string message = llvm::toString(std::move(error));
+    trial.refused = isKnownRefusal(trial.unfinishedPass, message, TheSubject.isGenerated);
     if (!trial.refused)
-      return error;
-    llvm::consumeError(std::move(error));
+      return makeError(message);
   }
   trial.numRewrites = manager.numRewrites();
   trial.changesInterface = manager.anyPassHas(PassInfo::ChangesInterface);

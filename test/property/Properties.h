@@ -21,18 +21,26 @@ struct Strictness {
   bool idempotent = false;
   /// Whether to stop at the verifier and the equivalence check.
   bool equivalenceOnly = false;
+  /// Whether to compare the cached analyses with new ones after each rewrite.
+  bool verifiesAnalyses = true;
 };
 
 enum class Result : uint8_t {
   Unchanged,
   Changed,
-  /// A pass that lowers the model or changes its interface gave an error, as such passes may.
+  /// A pass gave an error that `isKnownRefusal`.
   Refused,
 };
 
 /// The error says which property failed, and how.
 Expected<Result> checkPipeline(const PassRegistry &registry, StringRef pipeline,
                                const Subject &subject, Strictness strictness);
+
+/// Whether the pass may give this error on a valid model.
+bool isKnownRefusal(StringRef pass, StringRef message, bool isGenerated);
+
+/// What `--verify-runnable` checks.
+Error checkRunnable(const Module &module);
 
 /// Checks that a model is the same after a trip through MindIR, and through text.
 Error checkRoundTrips(const Module &module);

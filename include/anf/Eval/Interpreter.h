@@ -34,6 +34,8 @@ struct RunResult {
   std::string printed;
   /// The number of nodes evaluated.
   uint64_t steps = 0;
+  /// What is left in each argument, which differs from it only if the model writes it in place.
+  std::vector<Literal> inputs;
 };
 
 /// Calls the main graph of a valid module. `args` has a value for each parameter that is no
@@ -59,7 +61,8 @@ struct Tolerance {
 /// The first way in which `actual` departs from `expected`, in words; none if they agree.
 std::optional<std::string> findDifference(const Literal &expected, const Literal &actual,
                                           Tolerance tolerance = {});
-/// Compares the values, the weights that both have, and what was printed.
+/// Compares the values, the weights that both have, what was printed, and what is left in the
+/// inputs if both have as many.
 std::optional<std::string> findDifference(const RunResult &expected, const RunResult &actual,
                                           Tolerance tolerance = {});
 
