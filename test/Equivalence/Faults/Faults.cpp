@@ -1,5 +1,5 @@
-// Each fault lists the edits that it could make, and makes one of them.
-#include "Faults.h"
+// The faults in operands, constants, weights, effects and draws.
+#include "Edits.h"
 
 #include "anf/IR/Views.h"
 #include "anf/Ops/Elements.h"
@@ -9,27 +9,13 @@
 
 namespace anf {
 
-using Edits = std::vector<std::function<void()>>;
-
 template <void (*Find)(CNode &, Edits &)>
 static bool seedAtNode(Module &module, std::mt19937_64 &random) {
-  Edits edits;
-  for (Graph &graph : module.graphs())
-    for (CNode &node : graph.nodes())
-      Find(node, edits);
-  if (edits.empty())
-    return false;
-  edits[random() % edits.size()]();
-  return llvm::none_of(module.graphs(), [](Graph &graph) { return graph.sortNodes(); });
+  return makeOneEdit(module, random, Find);
 }
 
 static bool isData(const Value *value) {
   return value->type().isTensor() || value->type().isScalar();
-}
-
-static bool hasEffect(const Value *value, Effects effect) {
-  const auto *node = dyn_cast<CNode>(value);
-  return node && node->primitive() && operatorEffects(*node).has(effect);
 }
 
 static void swapArgs(CNode &node, unsigned first, unsigned second, Edits &edits) {
@@ -125,27 +111,9 @@ static void changeWeight(CNode &node, Edits &edits) {
   }
 }
 
-static Value *tokenOf(const CNode &node) { return node.arg(node.numArgs() - 1); }
-
 static void dropAssign(CNode &node, Edits &edits) {
-  if (hasEffect(&node, Effects::Writes))
+  if (startsWith(node.opName(), "Assign"))
     edits.emplace_back([&node] { node.replaceAllUsesWith(tokenOf(node)); });
-}
-
-/// Cuts the edges by which tokens wait for a Load and for its readers.
-static void detach(CNode &load) {
-  SmallVector<Value *> attached = {&load};
-  for (Use &use : load.uses())
-    if (use.user() && use.user()->builtin() == Builtin::None)
-      attached.push_back(use.user());
-  auto isUpdate = [](const Use &use) {
-    return use.user() && asBuiltin(use.user(), Builtin::UpdateState);
-  };
-  for (Value *value : attached)
-    value->replaceUsesIf(load.module().constant(Literal::boolean(true)), [&](Use &use) {
-      return isUpdate(use) || (use.user() && asBuiltin(use.user(), Builtin::MakeTuple) &&
-                               llvm::any_of(use.user()->uses(), isUpdate));
-    });
 }
 
 static void moveLoadPastStore(CNode &node, Edits &edits) {
@@ -155,7 +123,7 @@ static void moveLoadPastStore(CNode &node, Edits &edits) {
   for (CNode &other : node.graph()->nodes()) {
     isEarlier &= &other != &node;
     std::optional<UpdateStateView> update = UpdateStateView::match(&other);
-    if (!update || !hasEffect(update->attached()[0], Effects::Writes))
+    if (!update || !isWrite(update->attached()[0]))
       continue;
     if (isEarlier)
       edits.emplace_back([&node, update] { node.setArg(1, update->state()); });
@@ -217,7 +185,12 @@ ArrayRef<Fault> allFaults() {
       {"merged draws", seedAtNode<mergeDraws>},
       {"copied seeded draw", seedAtNode<copySeededOperator>},
   };
-  return faults;
+  static const std::vector<Fault> all = [] {
+    std::vector<Fault> joined(std::begin(faults), std::end(faults));
+    llvm::append_range(joined, writeFaults());
+    return joined;
+  }();
+  return all;
 }
 
 } // namespace anf

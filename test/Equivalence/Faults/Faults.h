@@ -16,6 +16,8 @@ struct Fault {
 };
 
 ArrayRef<Fault> allFaults();
+/// Those among them that concern writes in place.
+ArrayRef<Fault> writeFaults();
 
 } // namespace anf
 
