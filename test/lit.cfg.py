@@ -31,3 +31,12 @@ if params["sanitize"]:
     config.excludes.append("exports.test")
 elif os.path.isdir(params["corpus"]):
     config.available_features.add("corpus")
+
+# The unit tests skip without this folder of the corpus, so the one check speaks for them too.
+if os.environ.get("ANF_REQUIRE_CORPUS") and not (
+    "corpus" in config.available_features
+    and os.path.isdir(os.path.join(params["corpus"], "control-flow"))
+):
+    lit_config.fatal(
+        f"ANF_REQUIRE_CORPUS is set, but the tests that need {params['corpus']} would be skipped"
+    )
