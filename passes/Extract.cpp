@@ -2,8 +2,9 @@
 //   %a = F(%x); %b = G(%a); %c = H(%b), with input=a,output=b  =>  main(%a) returning G(%a)
 // The part of an arm or a callee that lies between the cuts moves to the main graph.
 // What the new outputs do not reach is removed, effects included.
-#include "anf/Analysis/PassedSources.h"
+#include "anf/Analysis/Callees.h"
 #include "anf/Analysis/MemoryAnalysis.h"
+#include "anf/Analysis/PassedSources.h"
 #include "anf/IR/Escape.h"
 #include "anf/IR/Layout.h"
 #include "anf/Ops/Operator.h"
@@ -11,7 +12,6 @@
 #include "anf/Rewrite/DeadCode.h"
 #include "anf/Rewrite/Types.h"
 
-#include "llvm/ADT/IntEqClasses.h"
 #include "llvm/ADT/StringMap.h"
 
 namespace anf {
@@ -148,15 +148,14 @@ Error Slice::collect(Module &module, const CallSites &sites, const MemoryAnalysi
 /// Refuses a slice whose numbers would change because it parts a write in place from a read.
 class WriteCheck {
 public:
-  WriteCheck(Module &module, const Slice &slice, const CallSites &sites,
-             const MemoryAnalysis &written);
+  WriteCheck(const Slice &slice, const CallSites &sites, const MemoryAnalysis &written)
+      : Kept(slice), Sites(sites), Written(written) {}
   Error run();
 
 private:
   using Values = llvm::SetVector<Value *>;
-  unsigned storageOf(const Value *value) const { return Storages.findLeader(value->id()); }
+  bool shareStorage(const Value *first, const Value *second) const;
   bool isCut(Value *value) const { return Kept.cuts.contains(value); }
-  void joinAliases(CNode &node);
   SmallVector<Value *, 2> targetsOf(Value *value) const;
   Values precedents(ArrayRef<Value *> values) const;
   Error checkInput(Value *cut, const Values &earlier) const;
@@ -165,69 +164,22 @@ private:
   const Slice &Kept;
   const CallSites &Sites;
   const MemoryAnalysis &Written;
-  /// By id. What is passed to or from any graph counts as one storage, which has the last number.
-  llvm::IntEqClasses Storages;
-  unsigned Passed;
-  /// The values that get their storage from an operand or a caller.
-  llvm::DenseSet<const Value *> Aliases;
 };
 
-WriteCheck::WriteCheck(Module &module, const Slice &slice, const CallSites &sites,
-                       const MemoryAnalysis &written)
-    : Kept(slice), Sites(sites), Written(written), Storages(module.idLimit() + 1),
-      Passed(module.idLimit()) {
-  for (Graph &graph : module.graphs()) {
-    llvm::for_each(graph.nodes(), [&](CNode &node) { joinAliases(node); });
-    if (graph.isMain())
-      continue;
-    Aliases.insert(graph.parameters().begin(), graph.parameters().end());
-    for (Parameter *parameter : graph.parameters())
-      if (Written.mayBeWritten(parameter))
-        Storages.join(parameter->id(), Passed);
-    if (Written.mayBeWritten(graph.output()))
-      Storages.join(graph.output()->id(), Passed);
-  }
-}
-
-void WriteCheck::joinAliases(CNode &node) {
-  auto onlyWaits = [](const Use &use) {
-    return use.user() && use.operandNumber() > 1 &&
-           (DependView::match(use.user()) || UpdateStateView::match(use.user()));
-  };
-  const OpInfo *info = findOp(node);
-  bool passes = !node.primitive() || PartialView::match(&node) || node.builtin() == Builtin::Call;
-  bool takesFirst = DependView::match(&node) || LoadView::match(&node) ||
-                    (info && (info->has(OpInfo::MayAlias) || info->has(OpInfo::ReturnsTarget)));
-  if (UpdateStateView::match(&node) ||
-      (SequenceView::match(&node) && llvm::all_of(node.uses(), onlyWaits))) {
-    Aliases.insert(&node);
-    return;
-  }
-  if (!passes && !takesFirst && node.builtin() == Builtin::None)
-    return;
-  Aliases.insert(&node);
-  if (passes && Written.mayBeWritten(&node))
-    Storages.join(node.id(), Passed);
-  for (Value *arg : node.args().take_front(takesFirst ? 1 : node.numArgs()))
-    if (Written.mayBeWritten(arg))
-      Storages.join(arg->id(), passes ? Passed : node.id());
+bool WriteCheck::shareStorage(const Value *first, const Value *second) const {
+  SmallVector<MemoryAnalysis::Storage, 1> ofFirst = Written.storageOf(first);
+  return llvm::any_of(Written.storageOf(second), [&](MemoryAnalysis::Storage storage) {
+    return llvm::is_contained(ofFirst, storage);
+  });
 }
 
 /// The operands that an operator writes.
 SmallVector<Value *, 2> WriteCheck::targetsOf(Value *value) const {
-  auto *node = dyn_cast<CNode>(value);
-  if (!node || !node->primitive() || !operatorEffects(*node).has(Effects::Writes))
-    return {};
-  const OpInfo *info = findOp(*node);
-  bool isListed = info && !info->writtenOperands.empty();
-  // A view that takes a token only lets others write.
-  if (info && !isListed && info->has(OpInfo::MayAlias))
-    return {};
   SmallVector<Value *, 2> targets;
-  for (unsigned index = 0; index < node->numArgs(); ++index)
-    if (Written.mayBeWritten(node->arg(index)) &&
-        (!isListed || llvm::is_contained(info->writtenOperands, index)))
-      targets.push_back(node->arg(index));
+  if (auto *node = dyn_cast<CNode>(value); node && !calledValue(*node))
+    for (const MemoryAnalysis::Access &access : Written.accessesOf(*node))
+      if (access.writes)
+        targets.push_back(access.use->get());
   return targets;
 }
 
@@ -252,9 +204,9 @@ WriteCheck::Values WriteCheck::precedents(ArrayRef<Value *> values) const {
 /// An input has storage of its own, and holds what was written to it before the cut, but no more.
 Error WriteCheck::checkInput(Value *cut, const Values &earlier) const {
   Values own = precedents(cut);
-  auto shares = [&](Value *value) { return storageOf(value) == storageOf(cut); };
+  auto shares = [&](Value *value) { return shareStorage(value, cut); };
   auto twin = llvm::find_if(Kept.values, [&](Value *value) {
-    return value != cut && shares(value) && (isCut(value) || !Aliases.contains(value));
+    return value != cut && shares(value) && (isCut(value) || Written.makesStorage(value));
   });
   for (Value *writer : earlier) {
     if (llvm::none_of(targetsOf(writer), shares))
@@ -271,7 +223,7 @@ Error WriteCheck::checkInput(Value *cut, const Values &earlier) const {
 
 Error WriteCheck::checkOutput(Value *output) const {
   Values own = precedents(output);
-  auto shares = [&](Value *value) { return storageOf(value) == storageOf(output); };
+  auto shares = [&](Value *value) { return shareStorage(value, output); };
   for (Value *writer : Kept.values)
     if (!own.contains(writer) && !isCut(writer) && llvm::any_of(targetsOf(writer), shares))
       return makeError(describe(*writer) + " would overwrite the output " + describe(*output) +
@@ -281,16 +233,18 @@ Error WriteCheck::checkOutput(Value *output) const {
 
 Error WriteCheck::run() {
   Values earlier = precedents(Kept.outputs);
-  llvm::DenseMap<unsigned, Value *> holders;
+  llvm::DenseMap<MemoryAnalysis::Storage, Value *> holders;
   for (Value *value : Kept.values)
-    if (Written.mayBeWritten(value) && !isCut(value) && !Aliases.contains(value))
-      holders.try_emplace(storageOf(value), value);
+    for (MemoryAnalysis::Storage storage : Written.storageOf(value))
+      if (!isCut(value) && Written.makesStorage(value))
+        holders.try_emplace(storage, value);
   for (Value *writer : earlier)
     if (!Kept.values.contains(writer) || isCut(writer))
       for (Value *target : targetsOf(writer))
-        if (Value *holder = holders.lookup(storageOf(target)))
-          return makeError("the cut would drop " + describe(*writer) + ", which writes " +
-                           describe(*holder) + " before the outputs read it");
+        for (MemoryAnalysis::Storage storage : Written.storageOf(target))
+          if (Value *holder = holders.lookup(storage))
+            return makeError("the cut would drop " + describe(*writer) + ", which writes " +
+                             describe(*holder) + " before the outputs read it");
   for (Value *cut : Kept.cuts)
     if (Error error = Written.mayBeWritten(cut) ? checkInput(cut, earlier) : Error::success())
       return error;
@@ -390,7 +344,7 @@ struct Extract final : Pass {
       results.push_back(main.output());
 
     CallSites sites(module);
-    MemoryAnalysis written(module);
+    MemoryAnalysis written(module, MemoryAnalysis::Doubt::None);
     Slice slice(cuts, results);
     if (Error error = slice.collect(module, sites, written))
       return error;
@@ -407,7 +361,7 @@ struct Extract final : Pass {
     if (isUncut)
       return Error::success();
     if (written.any())
-      if (Error error = WriteCheck(module, slice, sites, written).run())
+      if (Error error = WriteCheck(slice, sites, written).run())
         return error;
     if (!context.rewriter().mayRewrite())
       return Error::success();

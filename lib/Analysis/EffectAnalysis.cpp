@@ -16,9 +16,14 @@ Effects EffectAnalysis::ofPrimitive(const Primitive &primitive) {
   return Known[&primitive].effects;
 }
 
+/// A list may be changed in place, so picking from one is a read.
+static bool mayReadOperands(const CNode &node) {
+  return node.builtin() == Builtin::None || node.builtin() == Builtin::ListGetItem;
+}
+
 Effects EffectAnalysis::ofOperator(const CNode &node) {
   Effects effects = operatorEffects(node, ofPrimitive(*node.primitive()));
-  if (node.builtin() != Builtin::None)
+  if (!mayReadOperands(node))
     return effects;
   if (!Memory) {
     Memory = &Analyses.get<MemoryAnalysis>();
@@ -229,8 +234,7 @@ void EffectAnalysis::recheck(Use &use, std::vector<Use *> &pending) {
   if (!isKnown && !isInKnownGraph && !WholeModule.isSet)
     return;
   Value *callee = calledValue(node);
-  bool mattersItself =
-      callee ? callee == use.get() : use.isCallee() || node.builtin() == Builtin::None;
+  bool mattersItself = callee ? callee == use.get() : use.isCallee() || mayReadOperands(node);
   Effects own = mattersItself ? findOfNode(node) : Effects();
   if (WholeModule.isSet && !callee && (WholeModule.effects | own) != WholeModule.effects)
     return restart();

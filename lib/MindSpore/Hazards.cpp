@@ -47,17 +47,11 @@ bool isSharedWithCaller(const Parameter &input) {
 bool mayHaveHazards(const Module &module, const MemoryAnalysis &memory) {
   if (memory.mayBeWritten(module.main().output()))
     return true;
-  auto isLocal = [](const Value *value) {
-    const auto *node = dyn_cast<CNode>(value);
-    if (!node)
-      return isa<Constant>(value) || (isa<Parameter>(value) && value->graph()->isMain());
-    return node->primitive() && node->builtin() == Builtin::None && operatorEffects(*node).isPure();
-  };
+  // An optimiser's result is a copy of its weight, or the weight itself.
   auto isLocalTarget = [&](const Value *value) {
     const auto *node = dyn_cast<CNode>(value);
-    const OpInfo *info = node ? findOp(*node) : nullptr;
-    return (isLocal(value) || (info && (info->has(OpInfo::Snapshot) || info->has(OpInfo::View)))) &&
-           memory.mayReachWrite(value);
+    return !isa<Weight>(value) && memory.makesStorage(value) && memory.mayReachWrite(value) &&
+           !(node && operatorEffects(*node).has(Effects::Writes));
   };
   return llvm::any_of(
              memory.writers(),
@@ -137,6 +131,13 @@ private:
 
 } // namespace
 
+static bool isFunction(CNode &node) {
+  if (node.typeRecord())
+    return node.type().isFunction();
+  Value *target = resolve(&node).target;
+  return isa<Graph>(target) || ChoiceView::match(target);
+}
+
 HazardFinder::Step HazardFinder::addNode(CNode &node) {
   for (Value *operand : node.operands())
     Meant.waitFor(Steps.lookup(operand).meant);
@@ -146,7 +147,7 @@ HazardFinder::Step HazardFinder::addNode(CNode &node) {
     auto tuple = SequenceView::match(item->sequence());
     if (auto position = tuple ? item->position(tuple->elements().size()) : std::nullopt)
       obeyed = tuple->elements().slice(*position, 1);
-  } else if (DependView::match(&node) && node.typeRecord() && node.type().isFunction()) {
+  } else if (DependView::match(&node) && isFunction(node)) {
     obeyed = node.args().take_front();
   } else if (readsAheadOfToken(node) && DependView::match(obeyed.back()) &&
              isMonad(obeyed.back())) {

@@ -62,8 +62,11 @@ public:
 
   // These hold for any value, written or not. Each takes time linear in what it searches.
 
-  /// The weights, inputs, constants and operators whose storage the value may be, or be a view of.
-  /// Null stands for whatever an unknown callee is given.
+  /// Whether the value may be storage of its own: a weight, an input, a constant, a list, or what
+  /// an operator gives that is neither a view nor its target.
+  bool makesStorage(const Value *value) const;
+  /// Those whose storage the value may be, or be a view of. Null stands for whatever an unknown
+  /// callee is given.
   SmallVector<const Value *> originsOf(const Value *value) const;
   bool mayShareStorage(const Value *first, const Value *second) const;
 

@@ -344,6 +344,16 @@ SmallVector<MemoryAnalysis::Access> MemoryAnalysis::accessesOf(const CNode &node
   return accesses;
 }
 
+bool MemoryAnalysis::makesStorage(const Value *value) const {
+  const auto *node = dyn_cast<CNode>(value);
+  if (!node)
+    return isa<Weight, Constant>(value) || (isa<Parameter>(value) && value->graph()->isMain());
+  if (!node->primitive() || node->builtin() != Builtin::None)
+    return node->builtin() == Builtin::MakeList;
+  const OpInfo *info = Impl->Flow.infoOf(*node);
+  return !info || !(info->has(OpInfo::View) || info->has(OpInfo::ReturnsTarget));
+}
+
 SmallVector<const Value *> MemoryAnalysis::originsOf(const Value *value) const {
   llvm::SmallSetVector<const Value *, 4> origins;
   std::vector<Port> ports{{value}};
@@ -356,14 +366,7 @@ SmallVector<const Value *> MemoryAnalysis::originsOf(const Value *value) const {
       if (seen.insert(source.key()).second)
         ports.push_back(source);
     });
-    if (!port.value || port.role != Port::Itself)
-      continue;
-    const auto *node = dyn_cast<CNode>(port.value);
-    bool isOperator = node && node->primitive() && node->builtin() == Builtin::None;
-    const OpInfo *info = isOperator ? Impl->Flow.infoOf(*node) : nullptr;
-    bool isAlias = info && (info->has(OpInfo::View) || info->has(OpInfo::ReturnsTarget));
-    if (node ? (isOperator && !isAlias) || node->builtin() == Builtin::MakeList
-             : !isa<Parameter>(port.value) || port.value->graph()->isMain())
+    if (port.value && port.role == Port::Itself && makesStorage(port.value))
       origins.insert(port.value);
   }
   return {origins.begin(), origins.end()};
