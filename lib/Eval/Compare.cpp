@@ -220,9 +220,12 @@ Finding Comparison::findNewRace() {
   for (const Race &race : New.races) {
     const auto &excused = race.other->isOfLoaded ? mayOvertakeReaders : mayRace;
     const Term *value = race.write->value;
+    // What is computed from known contents is folded, and leaves no term to look for.
+    const Access &other = *race.other;
+    bool isFolded = other.value && other.value->literal && other.result && other.result->literal;
     if (!excused.contains({race.write->moment, nullptr}) &&
         !excused.contains({0, value ? value->skeleton : nullptr}) &&
-        (!race.other->result || isObserved(race.other->result)))
+        (!other.result || isFolded || isObserved(other.result)))
       return "an order is lost: in the second model, " + explainRace(race);
   }
   return std::nullopt;

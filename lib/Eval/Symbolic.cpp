@@ -167,12 +167,41 @@ static bool convertsBoolean(const Term &apply) {
           name == "Cast" || name == "ScalarCast");
 }
 
+/// The value of every element, if the term is a constant of booleans that are all alike.
+static std::optional<bool> uniformFlag(const Term &term) {
+  if (!term.literal)
+    return std::nullopt;
+  Expected<Tensor> mask = toTensor(*term.literal);
+  if (llvm::errorToBool(mask.takeError()) || mask->dtype() != DType::Bool)
+    return std::nullopt;
+  StringRef flags = mask->bytes();
+  if (flags.empty() || flags.find_first_not_of(flags.front()) != StringRef::npos)
+    return std::nullopt;
+  return flags.front() != 0;
+}
+
+/// The operand that alone decides an `and` or an `or` with a constant, as in the test of a loop
+/// that both counts and looks at data. Null for any other term.
+static const Term *decidingOperand(const Term &apply) {
+  StringRef name = apply.operation->info->name;
+  if ((name != "LogicalAnd" && name != "LogicalOr") || apply.operands.size() != 2)
+    return nullptr;
+  for (unsigned index : {0, 1})
+    if (std::optional<bool> flag = uniformFlag(*apply.operands[index]))
+      return apply.operands[*flag == (name == "LogicalOr") ? index : 1 - index];
+  return nullptr;
+}
+
 namespace {
 /// A condition without the negations, conversions and changes of shape around it.
 struct Condition {
   explicit Condition(const Term *term) : core(term) {
     while (core->kind == Term::Kind::Apply && core->operation->info && !core->operands.empty()) {
       const OpInfo &info = *core->operation->info;
+      if (const Term *deciding = decidingOperand(*core)) {
+        core = deciding;
+        continue;
+      }
       if (info.name == "LogicalNot" || info.name == "BoolNot")
         isNegated = !isNegated;
       else if (!onlyReshapes(info) && !convertsBoolean(*core))
@@ -216,6 +245,8 @@ static std::optional<std::pair<const Term *, int64_t>> withInteger(const Term &t
 
 Expected<bool> Symbolic::decide(const CNode &node, const Datum &value) {
   Condition condition(value.term);
+  if (std::optional<bool> flag = uniformFlag(*condition.core))
+    return *flag != condition.isNegated;
   std::optional<bool> &isOneBoolean = condition.core->skeleton->isOneBoolean;
   isOneBoolean = isOneBoolean.value_or(true);
   // `index mod n == k` asks what a switch_layer of n arms does.
@@ -253,13 +284,8 @@ Expected<const Term *> Symbolic::select(const Operator &op, ArrayRef<const Term 
 
   Condition condition(operands.front());
   if (condition.core->literal) {
-    Expected<Tensor> mask = toTensor(*condition.core->literal);
-    if (llvm::errorToBool(mask.takeError()) || mask->dtype() != DType::Bool)
-      return nullptr;
-    StringRef flags = mask->bytes();
-    if (flags.empty() || flags.find_first_not_of(flags.front()) != StringRef::npos)
-      return nullptr;
-    return operands[(flags.front() != 0) != condition.isNegated ? 1 : 2];
+    std::optional<bool> flag = uniformFlag(*condition.core);
+    return flag ? operands[*flag != condition.isNegated ? 1 : 2] : nullptr;
   }
   std::optional<bool> &isOneBoolean = condition.core->skeleton->isOneBoolean;
   if (!isOneBoolean)

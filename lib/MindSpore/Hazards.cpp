@@ -22,6 +22,16 @@ bool readsAheadOfToken(const CNode &node) {
   return startsWith(node.opName(), "Inplace") && node.opName() != "InplaceCopy";
 }
 
+bool isNeverStored(const CNode &writer) {
+  auto mayHold = [](const Use &use) {
+    return use.user() && (UpdateStateView::match(use.user()) || SequenceView::match(use.user()));
+  };
+  return readsAheadOfToken(writer) && isMonad(writer.args().back()) &&
+         (isa<Weight>(writer.arg(0)) ||
+          (isa<Parameter>(writer.arg(0)) && writer.graph()->isMain())) &&
+         llvm::none_of(writer.uses(), mayHold);
+}
+
 bool isLoadOfStorage(const CNode &node) {
   return node.builtin() == Builtin::Load || (node.opName() == "Contiguous" && node.numArgs() > 0);
 }

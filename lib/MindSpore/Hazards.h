@@ -10,6 +10,10 @@ namespace anf::mindspore {
 /// the token, so the operands may be read before it is ready.
 bool readsAheadOfToken(const CNode &node);
 
+/// Whether it is such an operator on an input or a weight, and no UpdateState waits for it. Then
+/// MindSpore leaves out the Assign.
+bool isNeverStored(const CNode &writer);
+
 /// Whether the node gives the storage itself, where the model means what it holds at that moment.
 bool isLoadOfStorage(const CNode &node);
 

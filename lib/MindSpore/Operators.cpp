@@ -11,18 +11,34 @@ namespace anf {
 
 /// MindSpore's CPU has no kernel for these, or for the last two one that does nothing.
 static constexpr llvm::StringLiteral MissingWrites[] = {
-    "InplaceAddmm", "InplaceClampScalar", "InplaceClampTensor", "InplaceDivMod", "InplaceDivMods",
-    "InplaceElu", "InplaceErfinv", "InplaceExp", "InplaceFillScalar", "InplaceFillTensor",
-    "InplaceFloor", "InplaceHardtanh", "InplaceIndexAddExt", "InplaceLog",
-    "InplaceMaskedFillScalar", "InplaceReLU", "InplaceScatterAdd", "InplaceSiLU", "InplaceSigmoid",
-    "InplaceSign", "InplaceTanh", "InplaceThreshold", "InplaceZero", "InplaceMaskedFillTensor",
+    "InplaceAddmm",       "InplaceClampScalar", "InplaceClampTensor",
+    "InplaceDivMod",      "InplaceDivMods",     "InplaceElu",
+    "InplaceErfinv",      "InplaceExp",         "InplaceFillScalar",
+    "InplaceFillTensor",  "InplaceFloor",       "InplaceHardtanh",
+    "InplaceIndexAddExt", "InplaceLog",         "InplaceMaskedFillScalar",
+    "InplaceReLU",        "InplaceScatterAdd",  "InplaceSiLU",
+    "InplaceSigmoid",     "InplaceSign",        "InplaceTanh",
+    "InplaceThreshold",   "InplaceZero",        "InplaceMaskedFillTensor",
     "InplaceScatterSrc"};
 
-static constexpr llvm::StringLiteral MissingOperators[] = {
-    "Addmm", "Chunk", "Clone", "EluExt", "FloorDivScalar", "Hardtanh", "IndexAddExt",
-    "ListInplaceAppend", "ListInplaceClear", "ListInplaceExtend", "ListInplaceInsert",
-    "ListInplacePop", "ListInplaceReverse", "Narrow", "ScatterAddExt", "SliceExt", "SplitTensor",
-    "Threshold"};
+static constexpr llvm::StringLiteral MissingOperators[] = {"Addmm",
+                                                           "Chunk",
+                                                           "Clone",
+                                                           "EluExt",
+                                                           "FloorDivScalar",
+                                                           "Hardtanh",
+                                                           "IndexAddExt",
+                                                           "ListInplaceAppend",
+                                                           "ListInplaceClear",
+                                                           "ListInplaceExtend",
+                                                           "ListInplaceInsert",
+                                                           "ListInplacePop",
+                                                           "ListInplaceReverse",
+                                                           "Narrow",
+                                                           "ScatterAddExt",
+                                                           "SliceExt",
+                                                           "SplitTensor",
+                                                           "Threshold"};
 
 static unsigned nestingOf(const Type &type) {
   unsigned deepest = 0;

@@ -69,9 +69,15 @@ Error verifyWrites(const Module &module) {
   if (!memory.any())
     return Error::success();
   Problems problems;
-  for (CNode *writer : memory.writers())
-    if (writer->hasUses())
-      checkStoredValue(*writer, problems);
+  for (CNode *writer : memory.writers()) {
+    if (!writer->hasUses())
+      continue;
+    checkStoredValue(*writer, problems);
+    if (mindspore::isNeverStored(*writer))
+      problems.add(*writer,
+                   Twine("no UpdateState waits for it, so MindSpore would not store its result") +
+                       Cure);
+  }
   for (const Value *value : memory.writtenValues()) {
     const auto *node = dyn_cast<CNode>(value);
     const OpInfo *info = node ? findOp(*node) : nullptr;

@@ -84,7 +84,7 @@ Effects operatorEffects(const CNode &node, Effects ofPrimitive) {
     effects |= attributeEffects(notes->attributes);
   Effects ofTokens = tokenEffects(node, effects);
   // A view takes a token, and is marked as a writer, only to be ordered among the writes.
-  if (ofPrimitive == Effects::Reads && (effects | ofTokens) == Memory && isView(node.opName()))
+  if (ofPrimitive == Effects::Reads && (effects | Memory) == Memory && isView(node.opName()))
     return Effects::Reads;
   return effects | ofTokens;
 }

@@ -30,12 +30,16 @@ void enforceOrders(Rewriter &rewriter, ArrayRef<Graph *> graphs) {
   if (!mindspore::mayHaveHazards(rewriter.module(), memory))
     return;
   memory::Schedule schedule(rewriter.module(), memory);
+  // A call counts as reading what it is passed, but one without effects does not.
+  auto isRealRace = [&](const Hazard &hazard) {
+    return hazard.kind == Hazard::Race && hazard.isCertain &&
+           !(calledValue(*hazard.earlier) && rewriter.effects().reachedBy(hazard.earlier).isPure());
+  };
   InsertionGuard guard(rewriter);
   for (Graph *graph : graphs) {
     llvm::MapVector<Use *, llvm::SmallSetVector<Value *, 2>> waits;
     for (const Hazard &hazard : mindspore::findHazards(*graph, memory, schedule))
-      if ((hazard.kind == Hazard::IgnoredOrder || (hazard.kind == Hazard::Race && hazard.isCertain)) &&
- mayDelay(*hazard.later))
+      if ((hazard.kind == Hazard::IgnoredOrder || isRealRace(hazard)) && mayDelay(*hazard.later))
         waits[hazard.later].insert(hazard.earlier);
     for (auto &[use, earlier] : waits) {
       rewriter.insertAt(*graph, use->user());
@@ -139,8 +143,23 @@ void shareWithCaller(Rewriter &rewriter, Parameter &input) {
   Graph &main = *input.graph();
   InsertionGuard guard(rewriter);
   rewriter.insertAtEnd(main);
-  main.setOutput(rewriter.depend(main.output(), copyOf(rewriter, &input)));
+  // Any kernel that uses the input will do. It waits for the result, so as to race with no write.
+  CNode *use = copyOf(rewriter, rewriter.depend(&input, main.output()));
+  main.setOutput(rewriter.depend(main.output(), use));
   rewriter.count("inputs shared with the caller");
+}
+
+void holdWritesByTokens(Rewriter &rewriter) {
+  InsertionGuard guard(rewriter);
+  for (CNode *writer : llvm::to_vector(rewriter.analysis<MemoryAnalysis>().writers())) {
+    if (writer->isErased() || isSealed(*writer->graph()) || !mindspore::isNeverStored(*writer))
+      continue;
+    SmallVector<Use *> uses(llvm::make_pointer_range(writer->uses()));
+    rewriter.insertAfter(*writer);
+    Value *held = rewriter.depend(writer, rewriter.updateState(writer->args().back(), writer));
+    for (Use *use : uses)
+      use->set(held);
+  }
 }
 
 const char *whyKeepInputCopied(Rewriter &rewriter, const CNode &call, ArrayRef<Value *> args) {

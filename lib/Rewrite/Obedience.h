@@ -21,6 +21,8 @@ void renewConstants(Rewriter &rewriter, bool onlyInsideRun);
 SmallVector<Parameter *> findSharedInputs(Rewriter &rewriter);
 /// Has MindSpore write to the caller's own tensor for this input, if it would not.
 void shareWithCaller(Rewriter &rewriter, Parameter &input);
+/// Gives an UpdateState to each write that MindSpore would not store without one.
+void holdWritesByTokens(Rewriter &rewriter);
 /// Why a call with these arguments must stay a call, as a phrase: inlining it would make MindSpore
 /// write to the caller's tensor, where now it writes to a copy. Null if it need not.
 const char *whyKeepInputCopied(Rewriter &rewriter, const CNode &call, ArrayRef<Value *> args);

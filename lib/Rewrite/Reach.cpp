@@ -107,8 +107,9 @@ bool isIdleEpilogue(CNode &depend) {
     auto item = GetItemView::match(attached);
     return CallView::match(item ? item->sequence() : attached).has_value();
   };
-  return llvm::all_of(update->attached(),
-                      [&](Value *attached) { return isOfCall(attached) && reach.contains(attached); }) &&
+  return llvm::all_of(
+             update->attached(),
+             [&](Value *attached) { return isOfCall(attached) && reach.contains(attached); }) &&
          (isa<Constant>(update->state()) || reach.contains(update->state()));
 }
 

@@ -229,8 +229,11 @@ void stripTypes(Rewriter &rewriter) {
         value->setType({});
     if (graph.resultTypeRecord())
       graph.setResultType({});
-    if (rewriter.module().revision() != revision)
-      rewriter.applied(graph, "graphs stripped");
+    if (rewriter.module().revision() == revision)
+      continue;
+    // Analyses follow operands and not types, and an untyped token may stand for any effect.
+    rewriter.analyses().clear();
+    rewriter.applied(graph, "graphs stripped");
   }
 }
 

@@ -36,6 +36,8 @@ struct Options {
       cl::desc("How many on each program, unless --passes is given (default: 3)")};
   cl::opt<bool> equivalenceOnly{"equivalence-only", category,
                                 cl::desc("Only verify and check equivalence, for a long sweep")};
+  cl::opt<bool> runsOnly{"runs-only", category,
+                         cl::desc("Only verify and compare in the interpreter, for a long sweep")};
   cl::opt<bool> idempotent{"idempotent", category,
                            cl::desc("A second run of a pass, or of --passes, must change nothing")};
   cl::opt<bool> allowUndecided{"allow-undecided", category,
@@ -122,7 +124,7 @@ Expected<Case> Sweep::generate(uint64_t seed) const {
   RandomProgramOptions options{.seed = seed,
                                .nodes = Given.nodes,
                                .runnable = seed % 3 == 1,
-                               .randomOperators = seed % 4 < 2,
+                               .randomOperators = seed % 4 < 2 && !Given.runsOnly,
                                .effects = seed % 4 != 3};
   std::string size = Given.nodes ? " --nodes=" + std::to_string(Given.nodes) : "";
   Case test{.path = "r.mindir"};
@@ -133,6 +135,8 @@ Expected<Case> Sweep::generate(uint64_t seed) const {
                                                         : "",
                              test.path);
   test.selection = llvm::formatv("--first-seed={0} --seeds=1{1}", seed, size);
+  if (Given.runsOnly)
+    test.selection += " --runs-only";
   currentCommands() = "  " + test.setup + "\n";
   std::unique_ptr<Module> program = generateRandomProgram(options);
   if (Error error = options.runnable ? checkRunnable(*program) : Error::success())
@@ -174,6 +178,7 @@ void Sweep::check(const Case &test, StringRef pipeline, bool isRandom) {
                                           {.allowUndecided = Given.allowUndecided,
                                            .idempotent = mustSettle,
                                            .equivalenceOnly = Given.equivalenceOnly,
+                                           .runsOnly = Given.runsOnly,
                                            .verifiesAnalyses = !Given.trustAnalyses});
   Tally &tally = Tallies[isRandom ? "(random pipelines)" : pipeline];
   ++tally.runs;

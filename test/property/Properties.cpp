@@ -251,9 +251,10 @@ Expected<Result> Checker::check() {
   Expected<std::unique_ptr<Module>> before = TheSubject.read();
   if (!before)
     return before.takeError();
-  if (Demands.equivalenceOnly) {
-    if (Error error =
-            trial->changesInterface ? Error::success() : checkEquivalent(**before, *trial->module))
+  if (Demands.equivalenceOnly || Demands.runsOnly) {
+    if (Error error = trial->changesInterface ? Error::success()
+                      : Demands.runsOnly      ? checkRuns(**before, *trial->module)
+                                              : checkEquivalent(**before, *trial->module))
       return error;
     return trial->changed ? Result::Changed : Result::Unchanged;
   }

@@ -21,6 +21,8 @@ struct Strictness {
   bool idempotent = false;
   /// Whether to stop at the verifier and the equivalence check.
   bool equivalenceOnly = false;
+  /// Likewise, with runs in the interpreter in place of the check.
+  bool runsOnly = false;
   /// Whether to compare the cached analyses with new ones after each rewrite.
   bool verifiesAnalyses = true;
 };

@@ -7,8 +7,8 @@
 
 #include "anf/Analysis/CallGraph.h"
 #include "anf/Analysis/Captures.h"
-#include "anf/Analysis/ShapeInference.h"
 #include "anf/Analysis/MemoryAnalysis.h"
+#include "anf/Analysis/ShapeInference.h"
 #include "anf/IR/Dominators.h"
 #include "anf/Ops/Operator.h"
 

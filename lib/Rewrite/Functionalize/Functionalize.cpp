@@ -300,6 +300,7 @@ void anf::functionalize(Rewriter &rewriter) {
     removeDeadCode(inner);
     pure::makePure(inner, numViews, numWrites);
   }
+  holdWritesByTokens(rewriter);
   for (Parameter *input : module.main().parameters())
     if (rewriter.analysis<MemoryAnalysis>().mayReachWrite(input))
       shareWithCaller(rewriter, *input);

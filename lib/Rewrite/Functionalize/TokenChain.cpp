@@ -6,9 +6,7 @@
 
 namespace anf::pure {
 
-static bool isMemoryToken(const Value *value) {
-  return value->type().kind() == Type::Kind::UMonad;
-}
+static bool isMemoryToken(const Value *value) { return value->type().kind() == Type::Kind::UMonad; }
 
 Value *findEndOfTokenChain(ArrayRef<CNode *> nodes, function_ref<bool(const CNode &)> mustWait) {
   struct Links {
