@@ -17,8 +17,6 @@ namespace anf {
 
 namespace fs = llvm::sys::fs;
 
-namespace {
-
 /// Direct output cannot be taken back, so this passes on only what was read from unchanged inputs.
 class GuardedStream final : public raw_ostream {
 public:
@@ -45,8 +43,6 @@ private:
   uint64_t Position = 0;
   bool IsCutOff = false;
 };
-
-} // namespace
 
 struct OutputFile::State {
   /// As the user wrote it, for messages.

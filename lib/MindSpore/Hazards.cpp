@@ -54,8 +54,52 @@ bool isSharedWithCaller(const Parameter &input) {
   return false;
 }
 
+static bool isWaitOfDepend(const Use &use) {
+  return use.user() && DependView::match(use.user()) && use.operandNumber() > 1;
+}
+
+SmallVector<Use *> findLooseCalls(const Graph &graph) {
+  auto isOnlyWaitedFor = [](const Use &use) {
+    return isWaitOfDepend(use) || (use.user() && SequenceView::match(use.user()) &&
+                                   llvm::all_of(use.user()->uses(), isWaitOfDepend));
+  };
+  SmallVector<Use *> loose;
+  for (CNode &node : graph.nodes())
+    if (calledValue(node) && llvm::all_of(node.uses(), isOnlyWaitedFor))
+      llvm::append_range(loose, llvm::make_pointer_range(node.uses()));
+  if (loose.empty())
+    return loose;
+  llvm::DenseSet<const Value *> aheadOfWrite;
+  for (CNode &node : llvm::reverse(graph.nodes()))
+    if (aheadOfWrite.contains(&node) ||
+        (node.primitive() && operatorEffects(node).has(Effects::Writes)))
+      aheadOfWrite.insert(node.operands().begin(), node.operands().end());
+  llvm::erase_if(loose, [&](Use *use) { return !aheadOfWrite.contains(use->user()); });
+  return loose;
+}
+
+static bool isFunction(CNode &node) {
+  if (node.typeRecord())
+    return node.type().isFunction();
+  Value *target = resolve(&node).target;
+  return isa<Graph>(target) || ChoiceView::match(target);
+}
+
+/// Whether MindSpore may start a user of this node before all of its operands are ready.
+static bool mayIgnoreOperand(const Use &callee) {
+  CNode *node = callee.user();
+  auto item = node ? GetItemView::match(node) : std::nullopt;
+  return item ? SequenceView::match(item->sequence()).has_value()
+              : node && DependView::match(node) && isFunction(*node);
+}
+
 bool mayHaveHazards(const Module &module, const MemoryAnalysis &memory) {
-  if (memory.mayBeWritten(module.main().output()))
+  auto hasIgnoredOperand = [](Primitive *primitive) {
+    return primitive->builtin() != Builtin::None &&
+           llvm::any_of(primitive->uses(), mayIgnoreOperand);
+  };
+  if (memory.mayBeWritten(module.main().output()) ||
+      llvm::any_of(module.primitives(), hasIgnoredOperand))
     return true;
   // An optimiser's result is a copy of its weight, or the weight itself.
   auto isLocalTarget = [&](const Value *value) {
@@ -140,13 +184,6 @@ private:
 };
 
 } // namespace
-
-static bool isFunction(CNode &node) {
-  if (node.typeRecord())
-    return node.type().isFunction();
-  Value *target = resolve(&node).target;
-  return isa<Graph>(target) || ChoiceView::match(target);
-}
 
 HazardFinder::Step HazardFinder::addNode(CNode &node) {
   for (Value *operand : node.operands())

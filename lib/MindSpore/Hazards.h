@@ -21,8 +21,12 @@ bool isLoadOfStorage(const CNode &node);
 /// graph returns it or has an operator read it, and otherwise a callee writes to a copy.
 bool isSharedWithCaller(const Parameter &input);
 
+/// The uses of each call that only Depends wait for, where those come ahead of a write.
+/// MindSpore then lets the write overtake even the reads that its token waits for.
+SmallVector<Use *> findLooseCalls(const Graph &graph);
+
 /// False for the many models that write nothing, or only weights and only with kernels of their
-/// own, and return none.
+/// own, return none, and have no dependency that MindSpore ignores.
 bool mayHaveHazards(const Module &module, const MemoryAnalysis &memory);
 
 struct Hazard {

@@ -66,6 +66,8 @@ static const char *whyRefused(const CNode &node, const OpInfo &info) {
     return "its second operand is a number, and no tensor";
   if (name == "AddExt" && first.isTensor() && second.isTensor() && first.dtype() != second.dtype())
     return "its operands differ in their element types";
+  if (name == "InplaceAddExt" && first.isTensor() && first.dtype() == DType::Bool)
+    return "it adds booleans";
   if (name == "Range" && first.isScalar() && second.isScalar() &&
       isFloat(first.dtype()) != isFloat(second.dtype()))
     return "one bound is an integer and the other is not";

@@ -19,6 +19,12 @@ static void checkOrders(const Module &module, const MemoryAnalysis &memory, Prob
   memory::Schedule schedule(module, memory);
   CallGraph calls(module);
   for (Graph *graph : calls.topDown()) {
+    for (Use *use : mindspore::findLooseCalls(*graph))
+      problems.add(
+          *use->get(),
+          Twine(
+              "no UpdateState waits for this call, so MindSpore may make a later write too early") +
+              Cure);
     for (const Hazard &hazard : mindspore::findHazards(*graph, memory, schedule)) {
       if (!hazard.isCertain || hazard.kind == Hazard::Race)
         continue;
@@ -93,7 +99,7 @@ Error verifyWrites(const Module &module) {
                        Cure);
   }
   for (const memory::WrittenConstant &written : memory::findWrittenConstants(module, memory)) {
-    const Use &use = *written.constant->uses().begin();
+    const Use &use = *written.uses.front();
     problems.add(
         use.user() ? *use.user() : static_cast<Value &>(use.graph()),
         Twine("it uses a constant that is written, which MindSpore would not reset for the next ") +

@@ -1,5 +1,6 @@
 #include "anf/Pass/PassManager.h"
 
+#include "OutputNames.h"
 #include "Pipeline.h"
 #include "Rewrite/Obedience.h"
 #include "Seals.h"
@@ -79,26 +80,6 @@ void PassManager::State::reachedLimit(const Twine &limit) {
   sendLimit(current->info.name, current->limits.back());
 }
 
-/// The output's name is part of the model's interface. An input, a weight or a constant that has
-/// come to be the output keeps its own.
-static void restoreOutputName(Graph &main, Value &original, StringRef name) {
-  auto *output = dyn_cast_or_null<CNode>(main.output());
-  if (!output || name.empty() || (output->name() == name && output->hasExactName()))
-    return;
-  // Another value that took the name along must let go of it.
-  if (original.name() == name && original.hasExactName())
-    return output->takeName(original);
-  for (Graph &graph : main.module().graphs()) {
-    for (Parameter *parameter : graph.parameters())
-      if (parameter->hasExactName() && parameter->name() == name)
-        return;
-    for (CNode &node : graph.nodes())
-      if (node.hasExactName() && node.name() == name)
-        return output->takeName(node);
-  }
-  output->setExactName(name);
-}
-
 Error PassManager::State::runPass(PipelineStep &step, AnalysisCache &analyses) {
   Module &module = analyses.module();
   PassRun run{*step.info, step.text, module};
@@ -109,8 +90,7 @@ Error PassManager::State::runPass(PipelineStep &step, AnalysisCache &analyses) {
 
   uint64_t revision = module.revision();
   auto numNodes = static_cast<int64_t>(module.numNodes());
-  Value *output = module.main().output();
-  StringRef outputName = isa<CNode>(output) && output->hasExactName() ? output->name() : "";
+  OutputNames outputNames(module.main());
   Error error = [&]() -> Error {
     Rewriter rewriter(analyses, this);
     PassContext context(rewriter, *report);
@@ -127,7 +107,7 @@ Error PassManager::State::runPass(PipelineStep &step, AnalysisCache &analyses) {
       !step.info->has(PassInfo::ChangesInterface))
     error = seals.check();
   if (!error && !step.info->has(PassInfo::ChangesInterface))
-    restoreOutputName(module.main(), *output, outputName);
+    outputNames.restore(module.main());
   if (!error && !analysisFault.empty())
     error = makeError(std::exchange(analysisFault, {}));
   step.growth += static_cast<int64_t>(module.numNodes()) - numNodes;

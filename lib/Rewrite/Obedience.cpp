@@ -25,10 +25,7 @@ static bool mayDelay(const Use &use) {
   return true;
 }
 
-void enforceOrders(Rewriter &rewriter, ArrayRef<Graph *> graphs) {
-  MemoryAnalysis memory(rewriter.module(), MemoryAnalysis::Doubt::None);
-  if (!mindspore::mayHaveHazards(rewriter.module(), memory))
-    return;
+static void endHazards(Rewriter &rewriter, ArrayRef<Graph *> graphs, const MemoryAnalysis &memory) {
   memory::Schedule schedule(rewriter.module(), memory);
   // A call counts as reading what it is passed, but one without effects does not.
   auto isRealRace = [&](const Hazard &hazard) {
@@ -51,6 +48,23 @@ void enforceOrders(Rewriter &rewriter, ArrayRef<Graph *> graphs) {
     rewriter.count("orders enforced", waits.size());
   }
   rewriter.sortMarkedGraphs();
+}
+
+static void holdLooseCalls(Rewriter &rewriter, Graph &graph) {
+  InsertionGuard guard(rewriter);
+  for (Use *use : mindspore::findLooseCalls(graph)) {
+    rewriter.insertBefore(*use->user());
+    use->set(rewriter.updateState(rewriter.constant(Literal::uMonad()), use->get()));
+    rewriter.count("orders enforced");
+  }
+}
+
+void enforceOrders(Rewriter &rewriter, ArrayRef<Graph *> graphs) {
+  MemoryAnalysis memory(rewriter.module(), MemoryAnalysis::Doubt::None);
+  if (mindspore::mayHaveHazards(rewriter.module(), memory))
+    endHazards(rewriter, graphs, memory);
+  for (Graph *graph : graphs)
+    holdLooseCalls(rewriter, *graph);
 }
 
 static CNode *copyOf(Rewriter &rewriter, Value *value) {
@@ -106,10 +120,9 @@ void renewConstants(Rewriter &rewriter, bool onlyInsideRun) {
   CNode *last = nullptr;
   bool captures = false;
   MemoryAnalysis memory(module, MemoryAnalysis::Doubt::None);
-  for (auto [constant, home, isRenewed] : memory::findWrittenConstants(module, memory)) {
+  for (auto &[constant, home, uses, isRenewed] : memory::findWrittenConstants(module, memory)) {
     if ((onlyInsideRun && !isRenewed) || llvm::any_of(constant->uses(), isInSealedGraph))
       continue;
-    SmallVector<Use *> uses(llvm::make_pointer_range(constant->uses()));
     rewriter.insertAtStart(*home);
     last = copyOf(rewriter, constant);
     last->nameAfter(*constant);

@@ -301,6 +301,8 @@ class Trial:
             verdict.failures["result"] = after.first
         elif after.second and (cures or not (before.first or before.second)):
             verdict.failures["second call"] = after.second
+        # The exporter may drop a write to an input that nothing reads.
+        cures = cures and report.census is not None and report.census.in_place > 0
         if after.inputs and "result" not in verdict.failures and (cures or not before.inputs):
             verdict.failures["inputs"] = after.inputs
 

@@ -8,6 +8,8 @@
 #include "anf/IR/Dominators.h"
 #include "anf/Ops/Operator.h"
 
+#include "llvm/ADT/MapVector.h"
+
 namespace anf::memory {
 
 static bool isOnlyWaitedFor(const Use &use) {
@@ -58,38 +60,74 @@ static GraphMap<bool> findRepeated(const Module &module, const CallGraph &calls)
   return repeats;
 }
 
+namespace {
+class HomeFinder {
+public:
+  explicit HomeFinder(const Module &module)
+      : TheModule(module), Calls(module), Tree(module), Repeats(findRepeated(module, Calls)) {}
+  void add(Constant &constant, std::vector<WrittenConstant> &found) const;
+
+private:
+  WrittenConstant place(Constant &constant, ArrayRef<Use *> uses) const;
+  Graph *outermostRepeated(Graph *graph) const;
+
+  const Module &TheModule;
+  CallGraph Calls;
+  Dominators Tree;
+  GraphMap<bool> Repeats;
+};
+} // namespace
+
+WrittenConstant HomeFinder::place(Constant &constant, ArrayRef<Use *> uses) const {
+  Graph *home = &uses.front()->graph();
+  for (Use *use : uses)
+    home = commonDominator(Tree, home, &use->graph());
+  // A use after the loop shows that the definition came before it.
+  auto forbidsRenewal = [&](Use *use) {
+    return outlivesWrite(*use) ||
+           (Calls.isRecursive(home) && !Calls.inSameCycle(home, &use->graph()));
+  };
+  bool isRenewed = Repeats.lookup(home) && !home->isMain() && llvm::none_of(uses, forbidsRenewal);
+  return {&constant, Repeats.lookup(home) && !isRenewed ? &TheModule.main() : home,
+          SmallVector<Use *, 2>(uses), isRenewed};
+}
+
+Graph *HomeFinder::outermostRepeated(Graph *graph) const {
+  while (!graph->isMain() && Repeats.lookup(Tree.parent(graph)))
+    graph = Tree.parent(graph);
+  return graph;
+}
+
+void HomeFinder::add(Constant &constant, std::vector<WrittenConstant> &found) const {
+  SmallVector<Use *> uses;
+  for (Use &use : constant.uses())
+    if (Tree.isReachable(&use.graph()))
+      uses.push_back(&use);
+  if (uses.empty())
+    return;
+  WrittenConstant whole = place(constant, uses);
+  if (uses.size() > 1 && !Repeats.lookup(whole.home)) {
+    llvm::MapVector<Graph *, SmallVector<Use *, 2>> byLoop;
+    for (Use *use : uses)
+      byLoop[outermostRepeated(&use->graph())].push_back(use);
+    SmallVector<WrittenConstant, 2> parts;
+    for (const auto &loop : byLoop)
+      parts.push_back(place(constant, loop.second));
+    if (llvm::all_of(parts, std::mem_fn(&WrittenConstant::isRenewed)))
+      return llvm::append_range(found, parts);
+  }
+  found.push_back(std::move(whole));
+}
+
 std::vector<WrittenConstant> findWrittenConstants(const Module &module,
                                                   const MemoryAnalysis &memory) {
   std::vector<WrittenConstant> found;
   if (!memory.any())
     return found;
+  std::optional<HomeFinder> finder;
   for (Constant *constant : module.constants())
     if (memory.mayBeWritten(constant) && constant->literal().asTensor())
-      found.push_back({constant, nullptr, false});
-  if (found.empty())
-    return found;
-
-  CallGraph calls(module);
-  Dominators dominators(module);
-  GraphMap<bool> repeats = findRepeated(module, calls);
-  for (WrittenConstant &written : found) {
-    Graph *&home = written.home;
-    auto uses = llvm::make_filter_range(
-        written.constant->uses(), [&](Use &use) { return dominators.isReachable(&use.graph()); });
-    for (Use &use : uses)
-      home = home ? commonDominator(dominators, home, &use.graph()) : &use.graph();
-    if (!home || !repeats[home])
-      continue;
-    // A use after the loop shows that the definition came before it.
-    auto isAfterLoop = [&](Use &use) {
-      return calls.isRecursive(home) && !calls.inSameCycle(home, &use.graph());
-    };
-    written.isRenewed =
-        !home->isMain() && llvm::none_of(uses, outlivesWrite) && llvm::none_of(uses, isAfterLoop);
-    if (!written.isRenewed)
-      home = &module.main();
-  }
-  std::erase_if(found, [](const WrittenConstant &written) { return !written.home; });
+      (finder ? *finder : finder.emplace(module)).add(*constant, found);
   return found;
 }
 
