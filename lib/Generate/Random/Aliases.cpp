@@ -3,7 +3,7 @@
 
 namespace anf::generate {
 
-static Type floatsOf(Shape shape) { return Type::tensor(DType::F32, std::move(shape)); }
+static Type floatsOf(const Shape &shape) { return Type::tensor(DType::F32, shape); }
 
 Value *Generator::view(StringRef name, ArrayRef<Value *> args, const Type &type) {
   Value *result = memoryOp(name, args, type);

@@ -80,7 +80,11 @@ void Plan::findBoundaries() {
             SmallVector<const Value *>(group.calls.begin(), group.calls.end()));
     if (boundary.leaves.empty())
       continue;
-    auto isOdd = [](CNode *call) { return call->primitive() || isSealed(*call->graph()); };
+    // A graph that captures a call would not learn that its result has changed shape.
+    auto isOdd = [](CNode *call) {
+      return call->primitive() || isSealed(*call->graph()) ||
+             llvm::any_of(call->uses(), std::mem_fn(&Use::isCapture));
+    };
     if (!group.escapes() && group.partials.empty() && llvm::none_of(group.calls, isOdd) &&
         llvm::none_of(llvm::make_pointee_range(group.graphs), isSealed)) {
       Boundaries[&group] = std::move(boundary);
