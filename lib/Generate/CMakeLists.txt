@@ -1,1 +1,1 @@
-anf_add_library(Generate DEPENDS anf::IR)
+anf_add_library(Generate DEPENDS anf::MindSpore)

@@ -4,10 +4,12 @@
 
 #include "GradientCalls.h"
 #include "GradientSweep.h"
+#include "SealingFlags.h"
 
 #include "anf/Analysis/CallGraph.h"
 #include "anf/Rewrite/Cloner.h"
 #include "anf/Rewrite/DeadCode.h"
+#include "anf/Rewrite/Sealing.h"
 #include "anf/Rewrite/Types.h"
 
 namespace anf {
@@ -23,6 +25,10 @@ namespace gradient {
 static bool onlyReads(Effects effects) { return (effects | Effects::Reads) == Effects::Reads; }
 
 static Graph *createBackwardGraph(Graph &forward) {
+  // A fused kernel cannot return a function, so it becomes an ordinary graph.
+  if (isSealed(forward))
+    for (StringRef flag : SealingFlags)
+      forward.setAttributes(forward.module().attributes(forward.attributes().without(flag)));
   return forward.module().createGraph((forward.name() + "_backward").str());
 }
 

@@ -1,5 +1,6 @@
 #include "anf/Rewrite/Inliner.h"
 
+#include "SealingFlags.h"
 #include "Obedience.h"
 #include "Reach.h"
 #include "anf/Analysis/CallGraph.h"
@@ -16,7 +17,7 @@ namespace anf {
 bool isSealed(const Graph &graph) {
   // Some flags hold a name or a number instead of `true`.
   return llvm::any_of(graph.attributes(), [](const Attribute &flag) {
-    return (flag.name == "graph_kernel" || flag.name == "kernel_packet_node") &&
+    return llvm::is_contained(SealingFlags, flag.name) &&
            flag.value.asBool() != false;
   });
 }

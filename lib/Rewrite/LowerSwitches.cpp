@@ -4,6 +4,7 @@
 #include "anf/Rewrite/Cloner.h"
 #include "anf/Rewrite/DeadCode.h"
 #include "anf/Rewrite/Lowering.h"
+#include "anf/Rewrite/Sealing.h"
 #include "anf/Rewrite/Specialize.h"
 
 namespace anf {
@@ -151,7 +152,7 @@ Outcome lowerSwitchCall(CNode &call, Rewriter &rewriter) {
 
 /// Gives a switch_layer a MakeTuple of arms, if it has some other tuple.
 static Outcome exposeLayerArms(CNode &node, Rewriter &rewriter) {
-  if (ChoiceView::match(&node))
+  if (ChoiceView::match(&node) || isSealed(*node.graph()))
     return Outcome::noMatch();
   Value *branches = SwitchLayerView::match(&node)->branches();
   auto sequence = SequenceView::match(resolve(branches).target);
@@ -173,7 +174,7 @@ static Outcome exposeLayerArms(CNode &node, Rewriter &rewriter) {
 /// graph that returns it, and the choice is called on the spot.
 static Outcome bindUncalledChoice(CNode &node, Rewriter &rewriter) {
   auto choice = ChoiceView::match(&node);
-  if (!choice || llvm::all_of(choice->arms(), isFullyBound))
+  if (!choice || llvm::all_of(choice->arms(), isFullyBound) || isSealed(*node.graph()))
     return Outcome::noMatch();
   rewriter.insertBefore(node);
   SmallVector<Value *> arms;

@@ -27,6 +27,7 @@ ALONE = [
     "freeze-weights",
     "strip-unused-weights",
     "infer-shapes",
+    "functionalize",
 ]
 PIPELINES = [[], ["-O"], *([f"--{name}"] for name in ALONE)]
 # Between them these change half of the exports, so they go together to save time.
@@ -37,6 +38,7 @@ NOT_RUN_HERE = {
     "extract": "it changes the interface; see test_data_flow.py",
     "fold-batchnorm": "it replaces weights; see test_fold_batchnorm.py",
     "grad": "it changes the interface; see test_gradients.py",
+    "print-memory": "it only prints",
     "strip-types": "MindSpore need not run its output",
     "verify-form": "it changes nothing",
 }

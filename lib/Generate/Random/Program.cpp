@@ -1,6 +1,8 @@
 // The main graph of a random program, and the choice of statements that fill every graph.
 #include "Generator.h"
 
+#include "anf/MindSpore/Writes.h"
+
 namespace anf::generate {
 
 static constexpr unsigned MaxDepth = 5;
@@ -196,7 +198,11 @@ void Generator::run() {
 } // namespace anf::generate
 
 std::unique_ptr<anf::Module> anf::generateRandomProgram(const RandomProgramOptions &options) {
-  auto module = std::make_unique<Module>();
-  generate::Generator(*module, options).run();
-  return module;
+  // Now and then, statements that MindSpore obeys combine into an order that it does not.
+  for (RandomProgramOptions attempt = options;; attempt.seed += uint64_t{1} << 32) {
+    auto module = std::make_unique<Module>();
+    generate::Generator(*module, attempt).run();
+    if (!options.runnable || !options.writesInPlace || !llvm::errorToBool(verifyWrites(*module)))
+      return module;
+  }
 }
