@@ -88,6 +88,27 @@ void Machine::leave() {
   Frames.pop_back();
 }
 
+/// For the frame that is about to be entered, and those that come to replace it.
+void Machine::renew(const Constant &constant) {
+  Ref<Object> &object = Globals[&constant];
+  auto sameDepth = llvm::reverse(Renewals);
+  auto found = llvm::find_if(sameDepth, [&](const Renewal &renewal) {
+    return renewal.depth < Frames.size() || renewal.constant == &constant;
+  });
+  if (found == sameDepth.end() || found->depth < Frames.size())
+    Renewals.push_back({Frames.size(), &constant, object});
+  if (!object)
+    PerRun.push_back(&constant);
+  object = makeObject(Values.constant(constant.literal()));
+}
+
+/// After a return, so that a recursive caller finds its own tensor again.
+void Machine::undoRenewals() {
+  for (; !Renewals.empty() && Renewals.back().depth >= Frames.size(); Renewals.pop_back())
+    if (Renewals.back().previous)
+      Globals[Renewals.back().constant] = Renewals.back().previous;
+}
+
 /// `args` includes those that the function binds.
 Error Machine::enter(const Function &function, Args &args, const Context &context,
                      bool replacesCaller) {
@@ -103,8 +124,7 @@ Error Machine::enter(const Function &function, Args &args, const Context &contex
     return failAt(context, "calls are nested over the limit, " + Twine(Frames.size()) + " deep");
   }
   for (const Constant *constant : plan.renewed)
-    if (Globals[constant])
-      Globals[constant] = makeObject(Values.constant(constant->literal()));
+    renew(*constant);
   size_t firstSlot = Stack.size();
   Frames.push_back({&plan, function.scope, firstSlot, 0, context.moment});
   Stack.resize(firstSlot + args.size() + plan.steps.size());
@@ -231,6 +251,7 @@ Expected<Slot> Machine::runToEnd(const Function &function, Args &args, Context c
       return result;
     result->ready = after(Frames.back().entry, result->ready);
     leave();
+    undoRenewals();
     if (Frames.size() == floor)
       return result;
     const Frame &caller = Frames.back();
@@ -248,6 +269,7 @@ Expected<Datum> Machine::run(const Program &program, ArrayRef<Datum> args,
   HitLimit = SkippedFunction = false;
   Frames.clear();
   Stack.clear();
+  Renewals.clear();
   for (const Value *value : std::exchange(PerRun, {}))
     Globals[value] = nullptr;
   Arguments.clear();

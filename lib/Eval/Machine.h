@@ -58,6 +58,8 @@ private:
   Expected<Slot> runToEnd(const Function &function, Args &args, Context context);
   Error enter(const Function &function, Args &args, const Context &context, bool replacesCaller);
   void leave();
+  void renew(const Constant &constant);
+  void undoRenewals();
   Error advance();
   Expected<Slot> fetch(const Operand &operand);
   Expected<Ref<Object>> global(const Value &value);
@@ -101,6 +103,13 @@ private:
   /// Made when first used. Those in `PerRun` are made anew for each run.
   ValueMap<Ref<Object>> Globals;
   std::vector<const Value *> PerRun;
+  /// A written constant that a call has started again, and what it was before.
+  struct Renewal {
+    size_t depth;
+    const Constant *constant;
+    Ref<Object> previous;
+  };
+  std::vector<Renewal> Renewals;
   /// A kernel needs a node. These are for primitives that are called as function values.
   std::unique_ptr<Module> StandInNodes;
   std::map<std::pair<const CNode *, const Primitive *>, Operator> StandIns;

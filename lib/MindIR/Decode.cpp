@@ -3,6 +3,8 @@
 
 #include "anf/IR/Escape.h"
 
+#include "llvm/Support/MathExtras.h"
+
 #include <array>
 
 namespace anf::mindir {

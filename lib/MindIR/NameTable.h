@@ -6,6 +6,7 @@
 #include "anf/IR/LLVM.h"
 
 #include "llvm/ADT/Hashing.h"
+#include "llvm/Support/MathExtras.h"
 
 namespace anf::mindir {
 

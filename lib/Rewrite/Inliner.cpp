@@ -1,8 +1,8 @@
 #include "anf/Rewrite/Inliner.h"
 
-#include "SealingFlags.h"
 #include "Obedience.h"
 #include "Reach.h"
+#include "SealingFlags.h"
 #include "anf/Analysis/CallGraph.h"
 #include "anf/Analysis/Callees.h"
 #include "anf/Analysis/Captures.h"
@@ -17,8 +17,7 @@ namespace anf {
 bool isSealed(const Graph &graph) {
   // Some flags hold a name or a number instead of `true`.
   return llvm::any_of(graph.attributes(), [](const Attribute &flag) {
-    return llvm::is_contained(SealingFlags, flag.name) &&
-           flag.value.asBool() != false;
+    return llvm::is_contained(SealingFlags, flag.name) && flag.value.asBool() != false;
   });
 }
 

@@ -4,6 +4,7 @@
 #include "anf/IR/Escape.h"
 #include "anf/IR/Verifier.h"
 
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringSet.h"
 
 namespace anf::text {
