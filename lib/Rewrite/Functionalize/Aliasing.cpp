@@ -49,7 +49,8 @@ bool Aliasing::join(const Aliasing &other) {
     }
     port.isStale |= given.isStale;
     port.isWritten |= given.isWritten;
-    port.isLost |= given.isLost;
+    // What one arm writes, every arm returns, even one that has let it go stale.
+    port.isLost |= given.isLost || (port.isWritten && port.isStale);
   }
   size_t numOverlaps = overlaps.size();
   overlaps.insert(other.overlaps.begin(), other.overlaps.end());
