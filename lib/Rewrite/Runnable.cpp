@@ -54,8 +54,10 @@ Error keepingRunnable(Rewriter &rewriter, function_ref<Error()> edit) {
       shareWithCaller(rewriter, *input);
     SmallVector<Graph *> edited = takeEditedGraphs(watch);
     watch.setInterests(0);
-    if (!edited.empty() && rewriter.analysis<MemoryAnalysis>().any())
+    if (!edited.empty() && rewriter.analysis<MemoryAnalysis>().any()) {
+      holdWritesByTokens(rewriter);
       enforceOrders(rewriter, edited);
+    }
     if (module.numGraphs() > 1)
       for (Graph *graph : edited)
         thinWaits(rewriter, *graph);
