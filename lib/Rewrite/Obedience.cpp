@@ -25,6 +25,18 @@ static bool mayDelay(const Use &use) {
   return true;
 }
 
+/// True too if the search grows long.
+static bool mayNeed(CNode *node, const CNode *operand) {
+  constexpr size_t longest = 4096;
+  llvm::SetVector<CNode *> reached;
+  reached.insert(node);
+  for (size_t next = 0; next < reached.size() && reached.size() < longest; ++next)
+    for (Value *value : reached[next]->operands())
+      if (auto *earlier = dyn_cast<CNode>(value))
+        reached.insert(earlier);
+  return reached.size() >= longest || llvm::is_contained(reached, operand);
+}
+
 static void endHazards(Rewriter &rewriter, ArrayRef<Graph *> graphs, const MemoryAnalysis &memory) {
   memory::Schedule schedule(rewriter.module(), memory);
   // A call counts as reading what it is passed, but one without effects does not.
@@ -35,17 +47,27 @@ static void endHazards(Rewriter &rewriter, ArrayRef<Graph *> graphs, const Memor
   InsertionGuard guard(rewriter);
   for (Graph *graph : graphs) {
     llvm::MapVector<Use *, llvm::SmallSetVector<Value *, 2>> waits;
-    for (const Hazard &hazard : mindspore::findHazards(*graph, memory, schedule))
-      if ((hazard.kind == Hazard::IgnoredOrder || isRealRace(hazard)) && mayDelay(*hazard.later))
+    std::vector<Hazard> doubtful;
+    for (const Hazard &hazard : mindspore::findHazards(*graph, memory, schedule)) {
+      if (hazard.kind != Hazard::IgnoredOrder && !isRealRace(hazard))
+        continue;
+      if (mayDelay(*hazard.later))
         waits[hazard.later].insert(hazard.earlier);
-    for (auto &[use, earlier] : waits) {
-      rewriter.insertAt(*graph, use->user());
-      Value *wait =
-          earlier.size() == 1 ? earlier.front() : rewriter.makeTuple(earlier.getArrayRef());
-      use->set(rewriter.depend(use->get(), wait));
-      rewriter.markUnsorted(*graph);
+      else if (hazard.kind == Hazard::IgnoredOrder)
+        doubtful.push_back(hazard);
     }
-    rewriter.count("orders enforced", waits.size());
+    auto delay = [&](Use &use, ArrayRef<Value *> earlier) {
+      rewriter.insertAt(*graph, use.user());
+      Value *wait = earlier.size() == 1 ? earlier.front() : rewriter.makeTuple(earlier);
+      use.set(rewriter.depend(use.get(), wait));
+      rewriter.markUnsorted(*graph);
+      rewriter.count("orders enforced");
+    };
+    for (auto &[use, earlier] : waits)
+      delay(*use, earlier.getArrayRef());
+    for (const Hazard &hazard : doubtful)
+      if (!mayNeed(hazard.earlier, hazard.later->user()))
+        delay(*hazard.later, hazard.earlier);
   }
   rewriter.sortMarkedGraphs();
 }
