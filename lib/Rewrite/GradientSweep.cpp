@@ -1,5 +1,6 @@
 #include "GradientSweep.h"
 
+#include "Copies.h"
 #include "GradientCalls.h"
 
 #include "anf/IR/Escape.h"
@@ -57,8 +58,10 @@ Value *Sweep::adjointOr(Part *leaf, const Part &shape, Value *whole) {
 /// The backward sweep reads the operand later, when a store may have changed it.
 void Sweep::snapshotOperand(CNode &node, unsigned index) {
   Value *operand = node.arg(index);
-  if (Active.written().mayBeWritten(operand) && operand->type().isTensor())
-    node.setArg(index, Builder(node).op("TensorMove", {operand}, operand->type().withoutRefKey()));
+  if (Active.written().mayBeWritten(operand) && operand->type().isTensor()) {
+    Builder builder(node);
+    node.setArg(index, copyOf(builder, operand));
+  }
 }
 
 Error Sweep::sweepOperator(CNode &node) {

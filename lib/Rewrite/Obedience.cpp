@@ -1,6 +1,7 @@
 #include "Obedience.h"
 
 #include "Analysis/Memory/WrittenConstants.h"
+#include "Copies.h"
 #include "MindSpore/Hazards.h"
 #include "anf/Analysis/Callees.h"
 #include "anf/Rewrite/Cloner.h"
@@ -89,10 +90,6 @@ void enforceOrders(Rewriter &rewriter, ArrayRef<Graph *> graphs) {
     holdLooseCalls(rewriter, *graph);
 }
 
-static CNode *copyOf(Rewriter &rewriter, Value *value) {
-  return rewriter.op("TensorMove", {value}, value->type().withoutRefKey());
-}
-
 /// The Load that the value comes from, through Depends and views.
 static CNode *findLoad(Value *value) {
   CNode *load = nullptr;
@@ -139,22 +136,22 @@ void renewConstants(Rewriter &rewriter, bool onlyInsideRun) {
     return;
 
   InsertionGuard guard(rewriter);
-  CNode *last = nullptr;
+  uint64_t revision = module.revision();
   bool captures = false;
   MemoryAnalysis memory(module, MemoryAnalysis::Doubt::None);
   for (auto &[constant, home, uses, isRenewed] : memory::findWrittenConstants(module, memory)) {
     if ((onlyInsideRun && !isRenewed) || llvm::any_of(constant->uses(), isInSealedGraph))
       continue;
     rewriter.insertAtStart(*home);
-    last = copyOf(rewriter, constant);
-    last->nameAfter(*constant);
+    CNode *copy = copyOf(rewriter, constant);
+    copy->nameAfter(*constant);
     for (Use *use : uses) {
-      use->set(last);
+      use->set(copy);
       captures |= use->isCapture();
     }
     rewriter.count("written constants copied");
   }
-  if (!last)
+  if (module.revision() == revision)
     return;
   if (captures)
     liftCaptures(rewriter, [](Graph &) { return true; });

@@ -2,6 +2,7 @@
 // value waits for whatever the node did, and the waits that order nothing are removed afterwards.
 #include "GraphWalk.h"
 
+#include "../Copies.h"
 #include "Forms.h"
 #include "TokenChain.h"
 #include "anf/Analysis/Callees.h"
@@ -259,7 +260,7 @@ void GraphWalk::visitWrite(CNode &node) {
       operand = Build->load(operand, token);
     // An assignment keeps its value, which must not change with the storage that it came from.
     if (form->steps.empty())
-      operand = Build->op("TensorMove", {operand}, operand->type().withoutRefKey());
+      operand = copyOf(*Build, operand);
   }
   Value *value = Build ? buildForm(*Build, *form, operands, &node) : nullptr;
   if (Build && !form->steps.empty()) {
