@@ -4,11 +4,11 @@
 // `%p = Partial(@g, a, b); %p(x)` becomes the direct call `@g(a, b, x)`. That favours the peers:
 // they have one instruction where we have two, and no callee to resolve. They also have no scopes
 // or hints to carry, and short names.
-#include "anf/File/ModelFile.h"
-#include "anf/File/OutputFile.h"
-#include "anf/File/Tool.h"
+#include "anf/Formats/ModelFile.h"
 #include "anf/IR/Layout.h"
 #include "anf/IR/Views.h"
+#include "anf/Support/OutputFile.h"
+#include "anf/Support/Tool.h"
 
 #include "llvm/ADT/StringSwitch.h"
 

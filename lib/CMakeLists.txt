@@ -1,15 +1,28 @@
-# Each library depends only on those above it.
-add_subdirectory(IR)
-add_subdirectory(MindIR)
-add_subdirectory(Text)
-add_subdirectory(Ops)
-add_subdirectory(Dot)
-add_subdirectory(Analysis)
-add_subdirectory(MindSpore)
-add_subdirectory(Eval)
-add_subdirectory(Rewrite)
-add_subdirectory(Pass)
-add_subdirectory(File)
-add_subdirectory(Generate)
-add_subdirectory(Driver)
-add_subdirectory(Reduce)
+# The libraries, in order. The build fails if one includes a header of one below it.
+anf_add_library(Support DEPENDS LLVMSupport Threads::Threads)
+anf_add_library(IR DEPENDS anf::Support)
+anf_add_library(Ops DEPENDS anf::IR)
+anf_add_library(Analysis DEPENDS anf::Ops)
+anf_add_library(Formats DEPENDS anf::Ops UNIT_PER_FOLDER)
+anf_add_library(MindSpore DEPENDS anf::Analysis)
+anf_add_library(Interpreter DEPENDS anf::Formats anf::MindSpore)
+anf_add_library(Equivalence DEPENDS anf::Interpreter)
+anf_add_library(Rewrite DEPENDS anf::MindSpore)
+anf_add_library(Transforms DEPENDS anf::Rewrite)
+anf_add_library(Pass DEPENDS anf::Transforms ${CMAKE_DL_LIBS})
+anf_add_library(Generate DEPENDS anf::MindSpore)
+anf_add_library(Reduce DEPENDS anf::Formats)
+anf_add_library(Driver DEPENDS anf::Pass anf::Equivalence)
+
+target_include_directories(anfSupport SYSTEM PUBLIC $<BUILD_INTERFACE:${LLVM_INCLUDE_DIRS}>)
+
+protobuf_generate_cpp(generated_source generated_header Formats/MindIR/MindIR.proto)
+target_sources(anfFormats PRIVATE ${generated_source})
+set_source_files_properties(${generated_source} PROPERTIES UNITY_GROUP MindIR)
+find_path(CGRAPH_INCLUDE_DIR cgraph.h PATH_SUFFIXES graphviz REQUIRED
+          DOC "Graphviz's headers, from Debian's libgraphviz-dev")
+find_library(CGRAPH_LIBRARY cgraph REQUIRED)
+target_include_directories(anfFormats SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR} ${CGRAPH_INCLUDE_DIR})
+# The installed package looks for Graphviz again, and only a program that reads DOT needs it.
+target_link_libraries(anfFormats PRIVATE protobuf::libprotobuf-lite $<BUILD_INTERFACE:${CGRAPH_LIBRARY}>
+                      $<INSTALL_INTERFACE:$<TARGET_NAME_IF_EXISTS:Graphviz::cgraph>>)

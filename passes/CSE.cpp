@@ -6,9 +6,9 @@
 #include "anf/Analysis/MemoryAnalysis.h"
 #include "anf/Analysis/TwinTable.h"
 #include "anf/IR/Layout.h"
+#include "anf/MindSpore/GraphFlags.h"
 #include "anf/Ops/Operator.h"
 #include "anf/Pass/PassRegistry.h"
-#include "anf/Rewrite/Sealing.h"
 
 namespace anf {
 namespace {

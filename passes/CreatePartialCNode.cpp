@@ -2,17 +2,14 @@
 //   @g(a)              =>  Partial(@g, a)()
 //   Switch(c, @t, @f)  =>  Switch(c, Partial(@t), Partial(@f))
 #include "anf/Pass/PassRegistry.h"
-#include "anf/Rewrite/Lowering.h"
+#include "anf/Transforms/Lowering.h"
 
 namespace anf {
 
 void registerCreatePartialCNode(PassRegistry &registry) {
-  auto run = [](PassContext &context) -> Error {
-    createPartialCNodes(context.rewriter());
-    return Error::success();
-  };
   registry.addFunction("create-partial-cnode",
-                       "Name graphs only in Partials (MindSpore's CreatePartialCnode)", run);
+                       "Name graphs only in Partials (MindSpore's CreatePartialCnode)",
+                       createPartialCNodes);
 }
 
 } // namespace anf

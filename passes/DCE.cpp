@@ -8,10 +8,7 @@ namespace anf {
 void registerDCE(PassRegistry &registry) {
   registry.addFunction("dce",
                        "Remove dead nodes, unreachable graphs, and unused constants and primitives",
-                       [](PassContext &context) -> Error {
-                         removeDeadCode(context.rewriter());
-                         return Error::success();
-                       });
+                       removeDeadCode);
 }
 
 } // namespace anf

@@ -5,12 +5,12 @@
 #include "anf/Analysis/Callees.h"
 #include "anf/Analysis/MemoryAnalysis.h"
 #include "anf/Analysis/PassedSources.h"
-#include "anf/IR/Escape.h"
 #include "anf/IR/Layout.h"
 #include "anf/Ops/Operator.h"
 #include "anf/Pass/PassRegistry.h"
 #include "anf/Rewrite/DeadCode.h"
-#include "anf/Rewrite/Types.h"
+#include "anf/Support/Escape.h"
+#include "anf/Transforms/Types.h"
 
 #include "llvm/ADT/StringMap.h"
 
@@ -246,11 +246,9 @@ Error WriteCheck::run() {
             return makeError("the cut would drop " + describe(*writer) + ", which writes " +
                              describe(*holder) + " before the outputs read it");
   for (Value *cut : Kept.cuts)
-    if (Error error = Written.mayBeWritten(cut) ? checkInput(cut, earlier) : Error::success())
-      return error;
+    ANF_CHECK(Written.mayBeWritten(cut) ? checkInput(cut, earlier) : Error::success());
   for (Value *output : Kept.outputs)
-    if (Error error = Written.mayBeWritten(output) ? checkOutput(output) : Error::success())
-      return error;
+    ANF_CHECK(Written.mayBeWritten(output) ? checkOutput(output) : Error::success());
   return Error::success();
 }
 
@@ -334,20 +332,16 @@ struct Extract final : Pass {
     ValueFinder finder(module, *inputs, *outputs);
     SmallVector<Value *> cuts;
     SmallVector<Value *> results;
-    if (Error error = finder.find(*inputs).moveInto(cuts))
-      return error;
-    if (Error error = finder.find(*outputs).moveInto(results))
-      return error;
-    if (Error error = checkCuts(cuts))
-      return error;
+    ANF_CHECK(finder.find(*inputs).moveInto(cuts));
+    ANF_CHECK(finder.find(*outputs).moveInto(results));
+    ANF_CHECK(checkCuts(cuts));
     if (results.empty())
       results.push_back(main.output());
 
     CallSites sites(module);
     MemoryAnalysis written(module, MemoryAnalysis::Doubt::None);
     Slice slice(cuts, results);
-    if (Error error = slice.collect(module, sites, written))
-      return error;
+    ANF_CHECK(slice.collect(module, sites, written));
     for (Parameter *input : main.parameters()) {
       if (!slice.values.contains(input) || llvm::is_contained(cuts, input))
         continue;
@@ -361,8 +355,7 @@ struct Extract final : Pass {
     if (isUncut)
       return Error::success();
     if (written.any())
-      if (Error error = WriteCheck(slice, sites, written).run())
-        return error;
+      ANF_CHECK(WriteCheck(slice, sites, written).run());
     if (!context.rewriter().mayRewrite())
       return Error::success();
     cutModel(context.rewriter(), slice);

@@ -8,9 +8,9 @@
 #include "anf/Analysis/Callees.h"
 #include "anf/Analysis/Constants.h"
 #include "anf/Analysis/MemoryAnalysis.h"
+#include "anf/MindSpore/Runnable.h"
 #include "anf/Ops/ShapeRule.h"
 #include "anf/Pass/PassRegistry.h"
-#include "anf/Rewrite/Runnable.h"
 
 namespace anf {
 namespace {
@@ -63,7 +63,7 @@ public:
     SmallVector<Literal> operands;
     // This test is the cheapest, and most nodes fail it.
     for (Value *arg : node.args().take_front(LoadView::match(&node) ? 1 : node.numArgs())) {
-      unsigned fuel = 4096;
+      Fuel fuel(limits::SpelledNodes);
       std::optional<Literal> operand = spelledValue(arg, fuel);
       if (!operand)
         return isSelect && !operands.empty() ? foldSelect(node, operands[0]) : foldFromType(node);
@@ -86,11 +86,9 @@ public:
 private:
   /// A constant or a node that was too large to fold, a sequence of them, or either behind a
   /// Depend.
-  std::optional<Literal> spelledValue(Value *value, unsigned &fuel, unsigned depth = 0) const {
-    constexpr unsigned deepest = 16;
-    if (fuel == 0 || depth > deepest)
+  std::optional<Literal> spelledValue(Value *value, Fuel &fuel, unsigned depth = 0) const {
+    if (!limits::SpelledDepth.allows(depth) || !fuel.spend())
       return std::nullopt;
-    --fuel;
     if (const Literal *literal = literalOf(value))
       return *literal;
     if (auto known = TooLarge.find(value); known != TooLarge.end())
@@ -154,6 +152,8 @@ private:
     int64_t usual = std::max(Limit, alwaysAffordable);
     int64_t limit = freed > usual ? std::max(usual, std::min(freed, largeAllowance())) : usual;
     Expected<Literal> value = evaluateNode(node, operands, limit);
+    if (!value && limit < freed)
+      limits::FoldedData.reach();
     if (value && literalSize(*value) > usual)
       LargeElements += literalSize(*value);
     return value;
@@ -191,8 +191,7 @@ private:
       for (Constant *constant : TheRewriter.module().constants())
         *InitialElements += literalSize(constant->literal());
     }
-    constexpr int64_t timesOver = 8;
-    return timesOver * *InitialElements - LargeElements;
+    return static_cast<int64_t>(limits::FoldedData.most) * *InitialElements - LargeElements;
   }
 
   Value *materialize(const Literal &value) {

@@ -2,10 +2,10 @@
 //   weight %w = [1, 2]; Add(x, Load(%w, u))   =>  Add(x, f32[2](1, 2))
 // The weight itself stays, unused, until --strip-unused-weights removes it.
 #include "anf/Analysis/ConstantWeights.h"
-#include "anf/IR/Escape.h"
 #include "anf/Pass/PassRegistry.h"
 #include "anf/Rewrite/DeadCode.h"
-#include "anf/Rewrite/Types.h"
+#include "anf/Support/Escape.h"
+#include "anf/Transforms/Types.h"
 
 namespace anf {
 namespace {

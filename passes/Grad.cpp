@@ -1,10 +1,10 @@
 // grad: make the model return the gradients of its output.
 //   graph @main(%x, %y) { return Mul(%x, %y) }  =>  graph @main(%x, %y) { return (%y, %x) }
-#include "anf/IR/Escape.h"
 #include "anf/IR/Layout.h"
+#include "anf/Pass/ModelInputs.h"
 #include "anf/Pass/PassRegistry.h"
-#include "anf/Rewrite/Gradient.h"
-#include "anf/Rewrite/ModelInputs.h"
+#include "anf/Support/Escape.h"
+#include "anf/Transforms/Gradient.h"
 
 namespace anf {
 
@@ -41,15 +41,12 @@ struct Grad final : Pass {
     const Module &module = context.module();
     GradientOptions options{{}, *value, *sensitivity, !*noRecompute, *budget};
     for (StringRef name : *wrt) {
-      Expected<Value *> variable = findVariable(module, name);
-      if (!variable)
-        return variable.takeError();
-      if (!(*variable)->type().isKnown())
+      ANF_TRY(variable, findVariable(module, name));
+      if (!variable->type().isKnown())
         return makeError("the type of " + quote(name) + " is not known" + TypeAdvice);
-      if (!holdsFloats((*variable)->type()))
-        return makeError(quote(name) + " holds no floats: its type is " +
-                         (*variable)->type().str());
-      options.variables.push_back(*variable);
+      if (!holdsFloats(variable->type()))
+        return makeError(quote(name) + " holds no floats: its type is " + variable->type().str());
+      options.variables.push_back(variable);
     }
     auto addFloats = [&](auto values) {
       llvm::copy_if(values, std::back_inserter(options.variables),

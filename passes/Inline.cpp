@@ -5,7 +5,7 @@
 #include "anf/Analysis/Captures.h"
 #include "anf/Pass/PassRegistry.h"
 #include "anf/Rewrite/DeadCode.h"
-#include "anf/Rewrite/Inliner.h"
+#include "anf/Transforms/Inliner.h"
 
 namespace anf {
 namespace {

@@ -7,19 +7,18 @@
 #include "anf/Analysis/Callees.h"
 #include "anf/Analysis/Captures.h"
 #include "anf/Pass/PassRegistry.h"
-#include "anf/Rewrite/Choices.h"
 #include "anf/Rewrite/Cloner.h"
 #include "anf/Rewrite/DeadCode.h"
 #include "anf/Rewrite/Rounds.h"
+#include "anf/Transforms/Choices.h"
 
 namespace anf {
 namespace {
 
 /// Whether the value is a closure or holds one, perhaps as the result of a few direct calls.
-bool yieldsClosure(Value *value, unsigned &fuel) {
-  if (fuel == 0 || !mayHoldFunction(value))
+bool yieldsClosure(Value *value, Fuel &fuel) {
+  if (!mayHoldFunction(value) || !fuel.spend())
     return false;
-  --fuel;
   Resolution resolved = resolve(value);
   if (resolved.numPartials > 0 || isa<Graph>(resolved.target))
     return true;
@@ -40,7 +39,7 @@ public:
     if (Graph *callee = calledGraph(call))
       return rewriteDirect(call, *callee);
     // Many calls of one long chain of closures must not each walk all of it.
-    constexpr uint64_t freeSteps = 64;
+    constexpr uint64_t freeSteps = limits::Chain.most;
     Resolution callee = resolve(call.callee(), std::min<uint64_t>(freeSteps + StepsLeft, ~0U));
     StepsLeft -= std::max<uint64_t>(callee.steps, freeSteps) - freeSteps;
 
@@ -74,7 +73,7 @@ private:
   }
 
   Outcome rewriteDirect(CNode &call, Graph &callee) {
-    unsigned fuel = 32;
+    Fuel fuel(limits::ClosureParts);
     bool isClosure =
         call.callee() != &callee || TheRewriter.analysis<Captures>().mayBeOpen(&callee);
     if ((isClosure || yieldsClosure(&call, fuel)) && tryInline(call))

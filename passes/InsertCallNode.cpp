@@ -2,18 +2,14 @@
 //   @g(a)  =>  call(Partial(@g, a))
 //   f(a)   =>  call(f, a)
 #include "anf/Pass/PassRegistry.h"
-#include "anf/Rewrite/Lowering.h"
+#include "anf/Transforms/Lowering.h"
 
 namespace anf {
 
 void registerInsertCallNode(PassRegistry &registry) {
-  auto run = [](PassContext &context) -> Error {
-    insertCallNodes(context.rewriter());
-    return Error::success();
-  };
   registry.addFunction("insert-call-node",
-                       "Make every call a 'call' operator (MindSpore's InsertCallNode)", run,
-                       PassInfo::Lowers);
+                       "Make every call a 'call' operator (MindSpore's InsertCallNode)",
+                       insertCallNodes, PassInfo::Lowers);
 }
 
 } // namespace anf

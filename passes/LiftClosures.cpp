@@ -8,10 +8,9 @@
 
 namespace anf {
 
-static Error liftClosures(PassContext &context) {
-  if (context.analysis<Captures>().any())
-    liftCaptures(context.rewriter(), [](Graph &) { return true; });
-  return Error::success();
+static void liftClosures(Rewriter &rewriter) {
+  if (rewriter.analysis<Captures>().any())
+    liftCaptures(rewriter, [](Graph &) { return true; });
 }
 
 void registerLiftClosures(PassRegistry &registry) {

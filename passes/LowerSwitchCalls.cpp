@@ -3,20 +3,16 @@
 //   Switch(c, a, b), not called       =>  Switch(c, Partial(@id, a), Partial(@id', b))()
 //   Partial(@g, a)(x)                 =>  @g(a, x)
 #include "anf/Pass/PassRegistry.h"
-#include "anf/Rewrite/Lowering.h"
+#include "anf/Transforms/Lowering.h"
 
 namespace anf {
 
 void registerLowerSwitchCalls(PassRegistry &registry) {
-  auto run = [](PassContext &context) -> Error {
-    lowerSwitchCalls(context.rewriter());
-    return Error::success();
-  };
   registry.addFunction(
       "lower-switch-calls",
       "Bind all arguments in the arms of each Switch and switch_layer (MindSpore's "
       "CreateSwitchOrPartialNode, CreateCallSwitchInputs and CreateCallSwitchLayerInputs)",
-      run);
+      lowerSwitchCalls);
 }
 
 } // namespace anf

@@ -1,9 +1,9 @@
 // print-memory: list each set of storage that the model writes, and who makes, writes and reads it.
 #include "anf/Analysis/Callees.h"
 #include "anf/Analysis/MemoryAnalysis.h"
-#include "anf/IR/Escape.h"
 #include "anf/IR/Layout.h"
 #include "anf/Pass/PassRegistry.h"
+#include "anf/Support/Escape.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"

@@ -1,7 +1,7 @@
 // verify-form: fail unless the model has the invariant of a lowering. It changes nothing.
-#include "anf/IR/Escape.h"
 #include "anf/IR/Forms.h"
 #include "anf/Pass/PassRegistry.h"
+#include "anf/Support/Escape.h"
 
 #include "llvm/ADT/StringSwitch.h"
 

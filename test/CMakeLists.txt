@@ -34,8 +34,7 @@ anf_add_program(anf-faulty-opt SOURCES Driver/Inputs/FaultyOpt.cpp DEPENDS ${lib
 
 # fuzz/run.sh turns this on. Otherwise our own driver takes libFuzzer's place.
 option(ANF_LIBFUZZER "Link anf-fuzz to libFuzzer" OFF)
-anf_add_program(anf-fuzz DEPENDS ${libraries}
-                SOURCES fuzz/Targets.cpp fuzz/Fields.cpp ../tools/anf-run/Npy.cpp)
+anf_add_program(anf-fuzz SOURCES fuzz/Targets.cpp fuzz/Fields.cpp DEPENDS ${libraries})
 if(ANF_LIBFUZZER)
   target_link_options(anf-fuzz PRIVATE -fsanitize=fuzzer)
 else()

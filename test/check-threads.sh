@@ -3,7 +3,7 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-test/install-packages.sh clang-19 libclang-rt-19-dev
+tools/install-packages.sh clang-19 libclang-rt-19-dev
 cmake -S . -B build-threads -G Ninja -DCMAKE_C_COMPILER=clang-19 -DCMAKE_CXX_COMPILER=clang++-19 \
   -DCMAKE_CXX_FLAGS_RELEASE=-O0 -DANF_SANITIZE=thread -DANF_BUILD_BENCHMARKS=OFF
 cmake --build build-threads --parallel "$(nproc)" --target anf-gen anf-opt

@@ -2,6 +2,8 @@
 # ruff: noqa: F821  (lit provides `config` and `lit_config`)
 
 import os
+import shutil
+import subprocess
 import sys
 
 import lit.formats
@@ -21,6 +23,7 @@ config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 config.substitutions += [
     ("%build", params["build"]),
     ("%corpus", params["corpus"]),
+    ("%cxx", params["cxx"]),
     ("%models", os.path.join(config.test_source_root, "models")),
     ("%python", sys.executable),
     ("%root", os.path.dirname(config.test_source_root)),
@@ -31,6 +34,11 @@ if params["sanitize"]:
     config.excludes.append("exports.test")
 elif os.path.isdir(params["corpus"]):
     config.available_features.add("corpus")
+
+# An archive of the sources, or a shallow clone, lacks the released commits.
+released = ["git", "-C", config.test_source_root, "cat-file", "-e", "9790cdc"]
+if shutil.which("git") and subprocess.run(released, capture_output=True).returncode == 0:
+    config.available_features.add("history")
 
 # The unit tests skip without this folder of the corpus, so the one check speaks for them too.
 if os.environ.get("ANF_REQUIRE_CORPUS") and not (

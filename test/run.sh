@@ -3,5 +3,5 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-test/build.sh
+tools/build.sh
 ctest --test-dir build --output-on-failure --parallel "$(nproc)"

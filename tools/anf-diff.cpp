@@ -1,10 +1,10 @@
 // anf-diff: checks that two models mean the same (docs/equivalence.md).
 #include "anf/Driver/PluginFlag.h"
-#include "anf/Eval/Equivalence.h"
-#include "anf/File/ModelFile.h"
-#include "anf/File/OutputFile.h"
-#include "anf/File/Tool.h"
-#include "anf/MindIR/MappedFile.h"
+#include "anf/Equivalence/Equivalence.h"
+#include "anf/Formats/ModelFile.h"
+#include "anf/Support/MappedFile.h"
+#include "anf/Support/OutputFile.h"
+#include "anf/Support/Tool.h"
 
 using namespace anf;
 namespace cl = llvm::cl;

@@ -1,8 +1,8 @@
 // anf-gen: writes a random program, or a large dump of a known shape.
-#include "anf/File/ModelFile.h"
-#include "anf/File/Tool.h"
+#include "anf/Formats/ModelFile.h"
 #include "anf/Generate/RandomProgram.h"
 #include "anf/Generate/Shapes.h"
+#include "anf/Support/Tool.h"
 
 using namespace anf;
 namespace cl = llvm::cl;
@@ -60,8 +60,9 @@ int main(int argc, char **argv) {
              : generateShape(shape->name, nodes ? nodes : DefaultShapeNodes, floats);
   if (!module)
     return reportError(module.takeError());
-  if (Error error =
-          writeModel(**module, output, emit.getNumOccurrences() ? emit : formatForPath(output)))
+  Format format = emit.getNumOccurrences() ? emit : formatForPath(output);
+  warnOfMisleadingSuffix(output, format);
+  if (Error error = writeModel(**module, output, format))
     return reportError(std::move(error));
   return 0;
 }

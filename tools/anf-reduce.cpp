@@ -1,11 +1,12 @@
 // anf-reduce: shrinks a model while a command still fails on it.
-#include "anf/File/OutputFile.h"
-#include "anf/File/Tool.h"
-#include "anf/IR/Escape.h"
-#include "anf/IR/Verifier.h"
+#include "anf/Formats/Text/Printer.h"
+#include "anf/IR/Verify.h"
+#include "anf/MindSpore/Runnable.h"
 #include "anf/Reduce/Reduce.h"
 #include "anf/Reduce/TestCommand.h"
-#include "anf/Text/Printer.h"
+#include "anf/Support/Escape.h"
+#include "anf/Support/OutputFile.h"
+#include "anf/Support/Tool.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Regex.h"
@@ -85,19 +86,17 @@ Error Reduction::learnFailure(const Module &module) {
     return makeError(Given.input + ": --runnable needs a runnable input, but " +
                      llvm::toString(std::move(error)));
   Timeout = Given.timeout > 0 ? Seconds(Given.timeout) : Seconds::max();
-  Expected<TestCommand::Run> run = Command.run(module, Timeout);
-  if (!run)
-    return run.takeError();
+  ANF_TRY(run, Command.run(module, Timeout));
   if (Given.timeout == 0)
-    Timeout = std::max(10 * run->duration, Seconds(2));
+    Timeout = std::max(10 * run.duration, Seconds(2));
 
-  Wanted = Given.exitCode.getNumOccurrences() ? Ending{.code = Given.exitCode} : run->ending;
-  std::string how = Given.input + ": the command " + run->ending.str();
-  if (run->ending != Wanted)
+  Wanted = Given.exitCode.getNumOccurrences() ? Ending{.code = Given.exitCode} : run.ending;
+  std::string how = Given.input + ": the command " + run.ending.str();
+  if (run.ending != Wanted)
     return makeError(how + ", not with status " + Twine(Wanted.code));
-  if (!matches(*run))
+  if (!matches(run))
     return makeError(how + ", but its output does not match; it starts " +
-                     quote(run->output->getBuffer().take_front(1000)));
+                     quote(run.output->getBuffer().take_front(1000)));
   if (Wanted == Ending() && !Given.exitCode.getNumOccurrences() && Given.match.empty())
     return makeError(how + ", so there is no failure to keep");
   if (!Given.quiet)
@@ -109,10 +108,8 @@ Expected<bool> Reduction::stillFails(const Module &candidate) {
   if (Given.runnable && llvm::errorToBool(verifyRunnable(candidate)))
     return false;
   ++NumRuns;
-  Expected<TestCommand::Run> run = Command.run(candidate, Timeout);
-  if (!run)
-    return run.takeError();
-  return isWanted(run->ending) && matches(*run);
+  ANF_TRY(run, Command.run(candidate, Timeout));
+  return isWanted(run.ending) && matches(run);
 }
 
 /// Brief text leaves things out, so it is written only if what it says still fails.
@@ -136,15 +133,13 @@ Error Reduction::run(std::unique_ptr<Module> &module) {
     savesProgress = !(*file)->destination().empty();
   else
     return file.takeError();
-  if (Error error = learnFailure(*module))
-    return error;
+  ANF_CHECK(learnFailure(*module));
 
   Error stopped = reduce(module, [&](const Module &candidate, StringRef step) -> Expected<bool> {
     Expected<bool> fails = stillFails(candidate);
     if (!fails || !*fails)
       return fails;
-    if (Error error = savesProgress ? writeModel(candidate, Given.output) : Error::success())
-      return error;
+    ANF_CHECK(savesProgress ? writeModel(candidate, Given.output) : Error::success());
     if (!Given.quiet)
       reportNote(step + ": " + describeSize(candidate));
     return true;

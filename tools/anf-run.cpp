@@ -3,12 +3,12 @@
 #include "anf-run/Results.h"
 
 #include "anf/Driver/PluginFlag.h"
-#include "anf/File/ModelFile.h"
-#include "anf/File/OutputFile.h"
-#include "anf/File/Tool.h"
-#include "anf/IR/Escape.h"
-#include "anf/MindIR/MappedFile.h"
+#include "anf/Formats/ModelFile.h"
 #include "anf/Ops/Operator.h"
+#include "anf/Support/Escape.h"
+#include "anf/Support/MappedFile.h"
+#include "anf/Support/OutputFile.h"
+#include "anf/Support/Tool.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -32,8 +32,7 @@ static Expected<std::vector<Literal>> readInputs(const Module &module,
   }
   std::vector<Literal> values(inputs.size());
   for (size_t index = 0; index < inputs.size(); ++index)
-    if (Error error = parseArgument(texts[index], *inputs[index], seed).moveInto(values[index]))
-      return error;
+    ANF_CHECK(parseArgument(texts[index], *inputs[index], seed).moveInto(values[index]));
   return values;
 }
 
@@ -100,8 +99,7 @@ int main(int argc, char **argv) {
     Expected<RunResult> result = run(**module, *inputs, options);
     if (!result)
       return inModel(result.takeError());
-    if (Error changed = checkMappedFiles())
-      return changed;
+    ANF_CHECK(checkMappedFiles());
     if (json)
       printResultsAsJson(*result, weights, out);
     else if (prefix.empty())

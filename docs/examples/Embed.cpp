@@ -1,5 +1,5 @@
 // embed INPUT PIPELINE OUTPUT: optimises a model from inside another program.
-#include "anf/File/ModelFile.h"
+#include "anf/Formats/ModelFile.h"
 #include "anf/Pass/PassManager.h"
 #include "anf/Passes/Passes.h"
 

@@ -11,7 +11,9 @@ static Outcome useSquare(CNode &node, Rewriter &rewriter) {
     return Outcome::noMatch();
   if (!x->type().isTensor() || !isFloat(x->type().dtype()))
     return rewriter.decline(node, "the operand may not be a tensor of floats");
-  rewriter.retarget(node, rewriter.module().primitive("Square"), {x});
+  ANF_TRY(square, buildOp(rewriter, "Square", {x}));
+  square->takeName(node);
+  rewriter.replace(node, square);
   return Outcome::changed("squares");
 }
 

@@ -4,7 +4,7 @@
 
 #include "llvm/Config/llvm-config.h"
 
-#define ANF_VERSION "0.1.0"
+#define ANF_VERSION "0.1.1"
 
 #define ANF_QUOTE(token) #token
 #define ANF_QUOTE_VALUE(macro) ANF_QUOTE(macro)

@@ -35,8 +35,7 @@ Error AnalysisCache::verify() const {
   // An analysis may ask for another as it catches up.
   for (size_t index = 0; index < Results.size(); ++index)
     if (Results[index].verify)
-      if (Error error = Results[index].verify(Results[index].analysis.get()))
-        return error;
+      ANF_CHECK(Results[index].verify(Results[index].analysis.get()));
   return Error::success();
 }
 

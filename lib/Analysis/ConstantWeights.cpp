@@ -8,15 +8,7 @@
 
 namespace anf {
 
-/// The cap keeps many questions about one long chain linear.
-static Value *skipLoadsAndDepends(Value *value) {
-  for (unsigned step = 0; step < 64; ++step) {
-    if (!LoadView::match(value) && !DependView::match(value))
-      break;
-    value = cast<CNode>(value)->arg(0);
-  }
-  return value;
-}
+static Value *behindLoads(Value *value) { return lookThrough(value, {.loads = true}).target; }
 
 ConstantWeights::ConstantWeights(Module &module, AnalysisCache &analyses)
     : TheModule(&module), Written(module, analyses, MemoryAnalysis::Doubt::Suspect),
@@ -35,14 +27,14 @@ Value *ConstantWeights::passedTo(const Value *parameter) const {
       [&](Graph &) { Passed.reset(); });
   if (!Passed) {
     CallSites sites(*TheModule);
-    Passed = findPassedSources(*TheModule, sites, skipLoadsAndDepends);
+    Passed = findPassedSources(*TheModule, sites, behindLoads);
     Carries = {};
     for (const CallGroup &group : sites.groups())
       for (const ParameterSlot &slot : group.slots)
         for (Use *argument :
              Passed->lookup(slot.parameters.front()) ? slot.arguments : ArrayRef<Use *>()) {
           Carries[argument->user()] = true;
-          Value *source = skipLoadsAndDepends(argument->get());
+          Value *source = lookThrough(argument->get(), {.loads = true}).target;
           for (Value *link = argument->get(); link != source; link = cast<CNode>(link)->arg(0))
             Carries[link] = true;
         }
@@ -51,8 +43,7 @@ Value *ConstantWeights::passedTo(const Value *parameter) const {
 }
 
 Error ConstantWeights::verify() const {
-  ValueMap<Value *> fresh =
-      findPassedSources(*TheModule, CallSites(*TheModule), skipLoadsAndDepends);
+  ValueMap<Value *> fresh = findPassedSources(*TheModule, CallSites(*TheModule), behindLoads);
   for (Graph &graph : TheModule->graphs())
     for (Parameter *parameter : graph.parameters())
       if (passedTo(parameter) && !fresh.lookup(parameter))
@@ -62,7 +53,7 @@ Error ConstantWeights::verify() const {
 }
 
 Value *ConstantWeights::sourceOf(Value *value) const {
-  value = skipLoadsAndDepends(value);
+  value = behindLoads(value);
   if (isa<Parameter>(value))
     value = passedTo(value);
   return value && isa<Weight, Constant>(value) && !Written.mayBeWritten(value) ? value : nullptr;

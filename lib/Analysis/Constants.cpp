@@ -61,8 +61,7 @@ Expected<Literal> evaluateNode(CNode &node, ArrayRef<Literal> operands, int64_t 
   } else {
     OpCall call(node, operands);
     call.setElementLimit(elementLimit);
-    if (Error error = runKernelAheadOfTime(call).moveInto(value))
-      return error;
+    ANF_CHECK(runKernelAheadOfTime(call).moveInto(value));
     if (!call.writes().empty())
       return makeError("it writes in place");
     if (!fitsRecordedType(value, node.type(), node.module().info().isLegacy()))

@@ -16,12 +16,12 @@ static bool isNegation(const CNode &node) {
 /// The leader of a selector, without the Depends and negations around it.
 static Value *findSubject(Value *selector, EqualValues &equal, const MemoryAnalysis &written,
                           bool &isNegated) {
-  constexpr unsigned deepest = 16;
   Value *subject = equal.leaderOf(selector);
-  for (unsigned depth = 0; depth < deepest && isa<CNode>(subject); ++depth) {
+  for (unsigned depth = 0; isa<CNode>(subject); ++depth) {
     auto *node = cast<CNode>(subject);
     bool negates = isNegation(*node);
-    if ((!negates && !DependView::match(node)) || written.mayBeWritten(node->arg(0)))
+    if ((!negates && !DependView::match(node)) || written.mayBeWritten(node->arg(0)) ||
+        !limits::ArmWalk.allowsAnother(depth))
       break;
     isNegated ^= negates;
     subject = equal.leaderOf(node->arg(0));
@@ -57,10 +57,9 @@ static bool hasIdenticalArms(const ChoiceView &choice, EqualValues &equal, const
 /// A graph whose only way to a call is as an arm runs only when that arm is taken.
 void Decisions::findAnswersOnEntry(Graph &graph,
                                    SmallVectorImpl<std::pair<Question, size_t>> &answers) const {
-  constexpr unsigned longest = 16;
   Value *function = &graph;
   std::optional<size_t> element;
-  for (unsigned step = 0; step < longest && function->hasOneUse(); ++step) {
+  for (unsigned step = 0; function->hasOneUse() && limits::ArmWalk.allowsAnother(step); ++step) {
     Use &use = *function->uses().begin();
     CNode *user = use.user();
     if (!user || use.isCallee())

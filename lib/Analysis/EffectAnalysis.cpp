@@ -163,6 +163,7 @@ Effects EffectAnalysis::findReachedBy(Value *value) {
   auto isUnanswered = [&](Value *operand) { return isa<CNode>(operand) && !Known[operand].isSet; };
 
   SmallVector<CNode *, 16> stack;
+  size_t numOpened = 0;
   if (isUnanswered(value))
     stack.push_back(cast<CNode>(value));
   while (!stack.empty()) {
@@ -172,8 +173,11 @@ Effects EffectAnalysis::findReachedBy(Value *value) {
       for (Value *operand : node->operands())
         if (isUnanswered(operand))
           stack.push_back(cast<CNode>(operand));
-    if (stack.size() > waiting)
+    if (stack.size() > waiting) {
+      if (++numOpened > node->module().numNodes())
+        reportMisuse(*node, "it is on a cycle of operands");
       continue;
+    }
     stack.pop_back();
     if (!isUnanswered(node))
       continue;

@@ -63,8 +63,8 @@ Value *EqualValues::findLeader(CNode &node) {
 
 /// Whether a loop, or an arm that calls its sibling, passes the slot's own value back to it.
 bool EqualValues::isCarriedAround(Value *argument, const ParameterSlot &slot) const {
-  constexpr unsigned longestLoop = 16;
-  for (unsigned step = 0; step < longestLoop && isa<Parameter>(argument); ++step) {
+  for (unsigned step = 0; isa<Parameter>(argument) && limits::CarriedValue.allowsAnother(step);
+       ++step) {
     const ParameterSlot &source = Sites.slotOf(cast<Parameter>(argument));
     if (&source == &slot)
       return true;

@@ -58,8 +58,8 @@ std::optional<Literal> KnownValues::valueOf(Value *value) {
     const Literal *literal = literalOf(operand);
     if (!literal)
       return Answers.lookup(operand);
-    if (literal->elements().size() > ElementLimit || literalSize(*literal) > ElementLimit ||
-        mayChange(operand))
+    if (!limits::KnownElements.allows(literal->elements().size()) ||
+        !limits::KnownElements.allows(literalSize(*literal)) || mayChange(operand))
       return std::nullopt;
     return *literal;
   };

@@ -1,9 +1,10 @@
 // --check-equivalence: compares the model after each pass with a copy made before it.
 #include "Feature.h"
-#include "anf/Eval/Equivalence.h"
-#include "anf/IR/Verifier.h"
-#include "anf/MindIR/Writer.h"
+#include "anf/Equivalence/Equivalence.h"
+#include "anf/Formats/MindIR/Writer.h"
+#include "anf/IR/Verify.h"
 #include "anf/Ops/Fact.h"
+#include "llvm/Support/Format.h"
 
 namespace anf {
 
@@ -24,6 +25,28 @@ class EquivalenceCheck final : public Feature {
 public:
   bool isWanted() const override { return Wanted; }
 
+  Error start(const Job &job) override {
+    TheJob = &job;
+    return Error::success();
+  }
+
+  Error finish(const Module *) override {
+    if (NumPassed == 0 && NumOthers == 0) {
+      TheJob->passedChecks.emplace_back("equivalence: no pass changed the model");
+      return Error::success();
+    }
+    std::string line = "equivalence: " + std::to_string(NumPassed) + " of " +
+                       std::to_string(NumPassed + NumOthers) + " changes shown to hold";
+    llvm::raw_string_ostream stream(line);
+    if (Worst.tolerance != 0)
+      stream << llvm::format("; largest error %.2g of the largest element, tolerance %g",
+                             Worst.error, Worst.tolerance);
+    else if (NumPassed != 0)
+      stream << "; exactly, with no tolerance";
+    TheJob->passedChecks.push_back(stream.str());
+    return Error::success();
+  }
+
   Error beforePass(const PassRun &run) override {
     // One copy serves until a pass changes something.
     if (Before || run.info.has(PassInfo::ChangesInterface))
@@ -36,11 +59,11 @@ public:
       return Error::success();
     std::unique_ptr<Module> before = std::move(Before);
     // The interpreter needs a valid module, and so does the next copy.
-    if (Error error = verify(run.module))
-      return error;
+    ANF_CHECK(verify(run.module));
     if (run.info.has(PassInfo::ChangesInterface) ||
         (run.info.has(PassInfo::RetypesInputs) &&
          !narrowInputs(before->main(), run.module.main()))) {
+      ++NumOthers;
       reportNote(run.info.name + " changes the model's interface, so it is not checked");
       return Error::success();
     }
@@ -65,9 +88,13 @@ private:
                              .allowFrozenWeights = mayFreeze});
   }
 
-  Error judge(const PassRun &run, const EquivalenceReport &report) const {
-    if (report.verdict == Verdict::Equivalent)
+  Error judge(const PassRun &run, const EquivalenceReport &report) {
+    if (report.verdict == Verdict::Equivalent) {
+      ++NumPassed;
+      Worst = std::max(Worst, report.rounding);
       return Error::success();
+    }
+    ++NumOthers;
     if (report.verdict == Verdict::Different)
       return makeError("it changed what the model means\n" + report.explanation);
     if (!AllowUndecided)
@@ -95,6 +122,11 @@ private:
                              cl::init(EquivalenceOptions().maxSteps),
                              cl::desc("The most nodes for it to evaluate on a path")};
   std::unique_ptr<Module> Before;
+  const Job *TheJob = nullptr;
+  unsigned NumPassed = 0;
+  /// The changes that were not checked, or are undecided.
+  unsigned NumOthers = 0;
+  EquivalenceReport::Rounding Worst;
 };
 
 } // namespace

@@ -1,8 +1,8 @@
 #include "Feature.h"
 
-#include "anf/File/OutputFile.h"
-#include "anf/IR/Escape.h"
-#include "anf/Pass/Suggest.h"
+#include "anf/Support/Escape.h"
+#include "anf/Support/OutputFile.h"
+#include "anf/Support/Suggest.h"
 
 #include "llvm/Support/FileSystem.h"
 
@@ -53,8 +53,7 @@ Error checkReportPath(const cl::opt<std::string> &flag, const Job &job) {
   StringRef path = flag;
   if (path.empty() || path == "-")
     return Error::success();
-  if (Error error = checkWritable(path))
-    return error;
+  ANF_CHECK(checkWritable(path));
   if (llvm::sys::fs::exists(path) && !llvm::sys::fs::is_regular_file(path))
     return Error::success();
   for (StringRef model : {job.input, job.output})

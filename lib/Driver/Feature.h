@@ -4,9 +4,9 @@
 #define ANF_LIB_DRIVER_FEATURE_H
 
 #include "TypedFlags.h"
-#include "anf/File/ModelFile.h"
-#include "anf/File/Tool.h"
+#include "anf/Formats/ModelFile.h"
 #include "anf/Pass/PassManager.h"
+#include "anf/Support/Tool.h"
 
 namespace anf {
 
@@ -22,6 +22,8 @@ struct Job {
   /// Empty if nothing is written.
   StringRef output;
   Format format;
+  /// A line for each check that passed, which `--summary` prints.
+  mutable std::vector<std::string> passedChecks = {};
 };
 
 /// The work that is not a pass.

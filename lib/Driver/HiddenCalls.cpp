@@ -1,8 +1,8 @@
 #include "HiddenCalls.h"
 
 #include "anf/Analysis/Callees.h"
-#include "anf/File/ModelFile.h"
-#include "anf/IR/Verifier.h"
+#include "anf/Formats/ModelFile.h"
+#include "anf/IR/Verify.h"
 
 #include "llvm/Support/FileSystem.h"
 

@@ -1,7 +1,7 @@
 #ifndef ANF_LIB_DRIVER_LINEDIFF_H
 #define ANF_LIB_DRIVER_LINEDIFF_H
 
-#include "anf/IR/LLVM.h"
+#include "anf/Support/LLVM.h"
 
 namespace anf {
 

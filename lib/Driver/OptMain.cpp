@@ -5,14 +5,15 @@
 #include "PassFlags.h"
 #include "PictureFlags.h"
 #include "anf/Driver/PluginFlag.h"
-#include "anf/File/MindIRFile.h"
-#include "anf/File/OutputFile.h"
-#include "anf/IR/Threads.h"
-#include "anf/IR/Verifier.h"
-#include "anf/MindIR/MappedFile.h"
-#include "anf/MindSpore/Operators.h"
+#include "anf/Formats/MindIR/File.h"
+#include "anf/IR/Verify.h"
+#include "anf/MindSpore/Runnable.h"
 #include "anf/MindSpore/Writes.h"
+#include "anf/Support/MappedFile.h"
+#include "anf/Support/OutputFile.h"
+#include "anf/Support/Threads.h"
 
+#include "OperatorList.h"
 #include "llvm/Support/BuryPointer.h"
 
 namespace anf {
@@ -42,6 +43,10 @@ struct Options {
                             cl::desc("The most threads to use; by default, one a core")};
   cl::opt<bool> listPasses{"list-passes", cl::cat(toolOptions()),
                            cl::desc("List the passes with their options, and exit")};
+  cl::opt<bool> listOperators{"list-operators", cl::cat(toolOptions()),
+                              cl::desc("List the operators with their options, and exit")};
+  cl::opt<bool> listLimits{"list-limits", cl::cat(toolOptions()),
+                           cl::desc("List the caps that can cut a pass short, and exit")};
   cl::opt<bool> verifyRunnable{"verify-runnable", cl::cat(checkingOptions()),
                                cl::desc("Fail unless the output has a form that MindSpore runs")};
 };
@@ -86,33 +91,31 @@ static std::vector<std::unique_ptr<Feature>> createFeatures() {
 Error Driver::runStage(Stage stage, function_ref<Error()> work) {
   for (Feature *feature : Active)
     feature->beforeStage(stage);
-  if (Error error = work())
-    return error;
+  ANF_CHECK(work());
   for (Feature *feature : llvm::reverse(Active))
     feature->afterStage(stage, *Model);
   return Error::success();
 }
 
 Error Driver::read() {
-  Expected<std::unique_ptr<Module>> module = readModel(Given.input);
-  if (!module)
-    return module.takeError();
+  ANF_TRY(module, readModel(Given.input));
   // The process is about to end, which frees a large model faster than we can.
-  Model = module->get();
-  llvm::BuryPointer(std::move(*module));
+  Model = module.get();
+  llvm::BuryPointer(std::move(module));
   return Error::success();
 }
 
 Error Driver::verifyResult() const {
   if (!Model->isAsRead())
-    if (Error error = withContext("the passes left an invalid model", verify(*Model)))
-      return error;
+    ANF_CHECK(withContext("the passes left an invalid model", verify(*Model)));
   if (!Given.verifyRunnable)
     return Error::success();
   Error problems = verifyRunnable(*Model);
   problems = llvm::joinErrors(std::move(problems), verifyOperators(*Model));
   problems = llvm::joinErrors(std::move(problems), verifyWrites(*Model));
-  return withContext("MindSpore cannot run the model", std::move(problems));
+  ANF_CHECK(withContext("MindSpore cannot run the model", std::move(problems)));
+  TheJob.passedChecks.emplace_back("runnable: no form was found that MindSpore refuses");
+  return Error::success();
 }
 
 Error Driver::write() const {
@@ -122,11 +125,9 @@ Error Driver::write() const {
 }
 
 Error Driver::optimise() {
-  if (Error error = runStage(Stage::Read, [&] { return read(); }))
-    return error;
+  ANF_CHECK(runStage(Stage::Read, [&] { return read(); }));
   // Not before reading, since the output may be the input, and read-only.
-  if (Error error = Given.disableOutput ? Error::success() : checkWritable(TheJob.output))
-    return error;
+  ANF_CHECK(Given.disableOutput ? Error::success() : checkWritable(TheJob.output));
   Error error = TheJob.manager.run(*Model);
   if (!error)
     error = runStage(Stage::Verify, [&] { return verifyResult(); });
@@ -169,9 +170,15 @@ int optMain(int argc, const char *const *argv, PassRegistry &registry) {
     return reportError(std::move(error));
   if (!parseCommandLine(argc, argv, "Runs passes on a MindIR model\n"))
     return 1;
-  if (options.listPasses) {
+  if (options.listPasses || options.listOperators || options.listLimits) {
     Error error = writeFile("-", [&](raw_ostream &out) {
-      out << describePasses(registry, /*asFlags=*/false);
+      if (options.listPasses)
+        out << describePasses(registry, /*asFlags=*/false);
+      if (options.listOperators)
+        listOperators(out);
+      if (options.listLimits)
+        for (const Limit &limit : allLimits())
+          out << limit.str() << "\n";
       return Error::success();
     });
     return error ? reportError(std::move(error)) : 0;
@@ -193,6 +200,7 @@ int optMain(int argc, const char *const *argv, PassRegistry &registry) {
           options.emit.getNumOccurrences() ? options.emit : formatForPath(options.output)};
   if (options.weights != WeightPlacement::Keep && job.format != Format::MindIR)
     return reportError(makeError("--weights is for MindIR output; give -o FILE.mindir"));
+  warnOfMisleadingSuffix(job.output, job.format);
   return Driver(options, job).run(std::move(features));
 }
 

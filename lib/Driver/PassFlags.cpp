@@ -1,7 +1,7 @@
 #include "PassFlags.h"
 
-#include "anf/File/Tool.h"
-#include "anf/IR/Escape.h"
+#include "anf/Support/Escape.h"
+#include "anf/Support/Tool.h"
 
 namespace anf {
 
@@ -37,9 +37,8 @@ Error PassFlags::create(const PassRegistry &registry) {
 
 Error PassFlags::addTo(PassManager &manager) const {
   for (const Request &request : Requests)
-    if (Error error = request.name.empty() ? manager.addPipeline(request.text)
-                                           : manager.addPass(request.name, request.text))
-      return error;
+    ANF_CHECK(request.name.empty() ? manager.addPipeline(request.text)
+                                   : manager.addPass(request.name, request.text));
   return Error::success();
 }
 

@@ -2,10 +2,10 @@
 #ifndef ANF_LIB_DRIVER_PICTUREFLAGS_H
 #define ANF_LIB_DRIVER_PICTUREFLAGS_H
 
-#include "anf/Dot/Writer.h"
-#include "anf/File/ModelFile.h"
-#include "anf/File/OutputFile.h"
-#include "anf/File/Tool.h"
+#include "anf/Formats/Dot/Writer.h"
+#include "anf/Formats/ModelFile.h"
+#include "anf/Support/OutputFile.h"
+#include "anf/Support/Tool.h"
 
 namespace anf {
 

@@ -1,8 +1,8 @@
 #include "anf/Driver/PluginFlag.h"
 
 #include "TypedFlags.h"
-#include "anf/File/Tool.h"
 #include "anf/Pass/Plugin.h"
+#include "anf/Support/Tool.h"
 
 #include "llvm/Support/FileSystem.h"
 
@@ -31,8 +31,7 @@ Error loadRequestedPlugins(int argc, const char *const *argv, PassRegistry &regi
     };
     if (llvm::any_of(loaded, isSameFile))
       continue;
-    if (Error error = loadPlugin(path, registry))
-      return error;
+    ANF_CHECK(loadPlugin(path, registry));
     loaded.push_back(path);
   }
   return Error::success();

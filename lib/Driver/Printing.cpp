@@ -1,11 +1,11 @@
 // --print-before, --print-after and --print-changed: the model as text, between passes.
 #include "Feature.h"
 #include "LineDiff.h"
-#include "anf/IR/Escape.h"
+#include "anf/Formats/Text/Printer.h"
 #include "anf/IR/Layout.h"
-#include "anf/IR/Verifier.h"
-#include "anf/Pass/Suggest.h"
-#include "anf/Text/Printer.h"
+#include "anf/IR/Verify.h"
+#include "anf/Support/Escape.h"
+#include "anf/Support/Suggest.h"
 
 #include "llvm/ADT/StringSet.h"
 
@@ -18,8 +18,7 @@ public:
   bool isWanted() const override { return printsAroundPasses() || !Graphs.empty(); }
 
   Error start(const Job &job) override {
-    if (Error error = checkPassNames(Before, job.registry))
-      return error;
+    ANF_CHECK(checkPassNames(Before, job.registry));
     return checkPassNames(After, job.registry);
   }
 
@@ -36,8 +35,7 @@ public:
     if (!printsAfter(run) || (Changed != Changes::No && !run.changed))
       return Error::success();
     // The printer needs a valid module.
-    if (Error error = run.changed ? verify(run.module) : Error::success())
-      return error;
+    ANF_CHECK(run.changed ? verify(run.module) : Error::success());
     std::string earlier = Changed == Changes::No ? "" : Text;
     update(run.module);
     if (Changed != Changes::No && Text == earlier)

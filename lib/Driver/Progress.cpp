@@ -1,7 +1,7 @@
 // On a terminal, a long run shows what it is doing on one line, which it erases at the end.
 #include "Feature.h"
 #include "Reports.h"
-#include "anf/File/SignalBlock.h"
+#include "anf/Support/SignalBlock.h"
 
 #include "llvm/Support/Process.h"
 

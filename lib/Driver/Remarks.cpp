@@ -1,4 +1,5 @@
-// --remarks: a line for each rewrite that was made, and for each that was declined.
+// --remarks: a line for each rewrite that was made, for each that was declined, and for each
+// limit that was hit.
 #include "Feature.h"
 #include "anf/IR/Layout.h"
 
@@ -17,10 +18,23 @@ public:
       return;
     std::string what = remark.kind == Remark::Kind::Applied
                            ? "rewrite " + std::to_string(remark.rewriteNumber)
-                           : "declined";
+                       : remark.kind == Remark::Kind::Declined ? "declined"
+                                                               : "limit";
     messages() << (run.info.name + ": " + what + " at " + describe(remark.where) + ": " +
                    remark.message + "\n")
                       .str();
+  }
+
+  void beforeStage(Stage stage) override {
+    if (stage == Stage::Write && (!Only.getNumOccurrences() || Only == Remark::Kind::Limit))
+      WhileWriting.emplace([this](const Limit &limit) {
+        if (Reported.insert(limit.name).second)
+          messages() << "writing: limit: " + limit.str() + "\n";
+      });
+  }
+  Error finish(const Module *) override {
+    WhileWriting.reset();
+    return Error::success();
   }
 
 private:
@@ -37,7 +51,10 @@ private:
   cl::opt<Remark::Kind> Only{
       "remarks-only", cl::cat(reportingOptions()), cl::desc("Give one kind of remark"),
       cl::values(clEnumValN(Remark::Kind::Applied, "applied", "Rewrites that were made"),
-                 clEnumValN(Remark::Kind::Declined, "declined", "Those that were not"))};
+                 clEnumValN(Remark::Kind::Declined, "declined", "Those that were not"),
+                 clEnumValN(Remark::Kind::Limit, "limits", "The limits that were hit"))};
+  std::optional<LimitListener> WhileWriting;
+  llvm::SmallPtrSet<const char *, 2> Reported;
 };
 
 } // namespace

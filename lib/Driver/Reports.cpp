@@ -1,7 +1,7 @@
 #include "Reports.h"
 
-#include "anf/File/OutputFile.h"
-#include "anf/File/Tool.h"
+#include "anf/Support/OutputFile.h"
+#include "anf/Support/Tool.h"
 
 #include "llvm/Support/Format.h"
 #include "llvm/Support/FormatVariadic.h"

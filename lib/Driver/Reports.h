@@ -2,7 +2,7 @@
 #ifndef ANF_LIB_DRIVER_REPORTS_H
 #define ANF_LIB_DRIVER_REPORTS_H
 
-#include "anf/IR/LLVM.h"
+#include "anf/Support/LLVM.h"
 
 #include "llvm/Support/JSON.h"
 

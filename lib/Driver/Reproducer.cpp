@@ -1,9 +1,9 @@
 // --reproducer: a folder with the model as the failing pass got it, and a script that runs that
 // pass. It is written before each pass and removed afterwards, so it survives a crash or a kill.
 #include "Feature.h"
-#include "anf/File/OutputFile.h"
-#include "anf/IR/Escape.h"
-#include "anf/IR/Verifier.h"
+#include "anf/IR/Verify.h"
+#include "anf/Support/Escape.h"
+#include "anf/Support/OutputFile.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -58,8 +58,7 @@ public:
 
   Error beforePass(const PassRun &run) override {
     if (!Folder.empty())
-      if (Error error = save(run))
-        return error;
+      ANF_CHECK(save(run));
     crashMessage() = "\nThe crash was in the pass " + escape(run.text) + ". " +
                      (Folder.empty() ? "Add --reproducer=FOLDER to keep its input.\n"
                                      : "To repeat it, run " + scriptPath() + "\n");
@@ -103,8 +102,7 @@ private:
         return makeError("cannot create " + Folder + ": " + error.message());
     Created = true;
     if (std::exchange(SavedRevision, run.module.revision()) != run.module.revision())
-      if (Error error = writeModel(run.module, Folder + "/input.mindir"))
-        return error;
+      ANF_CHECK(writeModel(run.module, Folder + "/input.mindir"));
     // A program without a folder is looked up on PATH.
     std::string program =
         TheJob->program.contains('/') ? usableAnywhere(TheJob->program) : TheJob->program.str();

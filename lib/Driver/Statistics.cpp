@@ -1,7 +1,7 @@
 // --stats: the counters of each pass, summed over its runs.
 #include "Feature.h"
 #include "Reports.h"
-#include "anf/IR/Escape.h"
+#include "anf/Support/Escape.h"
 
 #include "llvm/ADT/MapVector.h"
 

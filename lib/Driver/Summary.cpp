@@ -1,7 +1,7 @@
 // --summary: what the model holds, before the passes and after them.
 #include "Feature.h"
 #include "Reports.h"
-#include "anf/IR/Escape.h"
+#include "anf/Support/Escape.h"
 
 #include "llvm/ADT/StringMap.h"
 
@@ -43,6 +43,7 @@ public:
   bool isWanted() const override { return Wanted; }
 
   Error start(const Job &job) override {
+    TheJob = &job;
     Compares = !job.manager.empty();
     return Error::success();
   }
@@ -66,6 +67,8 @@ public:
       rows.push_back(
           row(escape(name), Before.operators.lookup(name), after.operators.lookup(name)));
     printTable(rows);
+    for (const std::string &check : TheJob->passedChecks)
+      messages() << "checked " << check << "\n";
     return Error::success();
   }
 
@@ -98,6 +101,7 @@ private:
 
   cl::opt<bool> Wanted{"summary", cl::cat(reportingOptions()),
                        cl::desc("Count graphs, operators and weights, before and after")};
+  const Job *TheJob = nullptr;
   bool Compares = false;
   Census Before;
 };

@@ -1,7 +1,7 @@
 // --time-trace: the run as a Chrome trace, with any llvm::TimeTraceScope that a pass opens.
 #include "Feature.h"
 #include "Reports.h"
-#include "anf/File/OutputFile.h"
+#include "anf/Support/OutputFile.h"
 
 #include "llvm/Support/TimeProfiler.h"
 
@@ -16,8 +16,7 @@ public:
   Error start(const Job &job) override {
     if (Path.empty())
       return makeError("--time-trace needs a file, as in --time-trace=trace.json");
-    if (Error error = checkReportPath(Path, job))
-      return error;
+    ANF_CHECK(checkReportPath(Path, job));
     llvm::timeTraceProfilerInitialize(/*TimeTraceGranularity=*/0, job.program);
     return Error::success();
   }

@@ -1,8 +1,8 @@
 #include "TypedFlags.h"
 
 #include "PassFlags.h"
-#include "anf/IR/Escape.h"
-#include "anf/Pass/Suggest.h"
+#include "anf/Support/Escape.h"
+#include "anf/Support/Suggest.h"
 
 #include "llvm/Support/StringSaver.h"
 

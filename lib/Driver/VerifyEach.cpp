@@ -1,7 +1,7 @@
 // --verify-each: blames an invalid model on the pass that made it. --verify-analyses does the same
 // for an analysis that is out of date.
 #include "Feature.h"
-#include "anf/IR/Verifier.h"
+#include "anf/IR/Verify.h"
 
 namespace anf {
 
@@ -12,6 +12,11 @@ public:
   bool isWanted() const override { return Wanted || Analyses; }
   Error start(const Job &job) override {
     job.manager.setVerifiesAnalyses(Analyses);
+    // The summary is printed only if nothing failed.
+    if (Wanted)
+      job.passedChecks.emplace_back("verifier: the model is valid after each pass");
+    if (Analyses)
+      job.passedChecks.emplace_back("analyses: up to date after each rewrite");
     return Error::success();
   }
   Error afterPass(const PassRun &run) override {

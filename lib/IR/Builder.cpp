@@ -3,6 +3,8 @@
 namespace anf {
 
 CNode *Builder::apply(Value *callee, ArrayRef<Value *> args, const Type &type) {
+  if (!callee || llvm::is_contained(args, nullptr))
+    reportMisuse(graph(), "a new node is given null for an operand");
   CNode *node = graph().createNode(callee, args, Before);
   if (type.isKnown())
     node->setType(type);

@@ -47,8 +47,18 @@ void Graph::setParameters(ArrayRef<Parameter *> parameters) {
   module().noteSignature(*this);
 }
 
+void Graph::checkPosition(const CNode *before) const {
+  checkNotErased();
+  if (!before)
+    return;
+  before->checkNotErased();
+  if (before->graph() != this)
+    reportMisuse(*before, "it is given as a position in another graph");
+}
+
 CNode *Graph::createNode(Value *callee, ArrayRef<Value *> args, CNode *before) {
-  assert((!before || before->graph() == this) && "the position is in another graph");
+  checkPosition(before);
+  CNode::checkOperands(callee, args);
   Module &owner = module();
   // The operands follow the node, so that one cache line leads to the next.
   void *memory = owner.allocate(sizeof(CNode) + (args.size() + 1) * sizeof(Use));
@@ -123,11 +133,13 @@ void Graph::dropOperands() {
 }
 
 void Graph::erase() {
-  assert(!isErased() && !isMain() && "the graph is the main one, or already erased");
+  checkNotErased();
   dropOperands();
-  assert(!hasUses() && "the graph is still used");
+  if (isMain() || hasUses())
+    reportMisuse(*this, "it is erased while it is still used");
   for (CNode &node : Nodes) {
-    assert(!node.hasUses() && "a node is still captured");
+    if (node.hasUses())
+      reportMisuse(node, "its graph is erased while another captures it");
     node.Erased = true;
   }
   setParameters({});

@@ -1,7 +1,6 @@
 #include "anf/IR/Layout.h"
 
 #include "NamedValues.h"
-#include "anf/IR/Escape.h"
 #include "anf/IR/Views.h"
 
 #include "llvm/ADT/SmallString.h"
@@ -91,11 +90,10 @@ std::vector<Graph *> graphsInFileOrder(const Module &module) {
 /// The type of a function value as its definition shows it, in the form that MindSpore 2.10
 /// exports: a Partial is described by its graph. Unknown if the definition does not show it.
 Type FunctionTypes::derive(Value *value, unsigned depth) {
-  constexpr unsigned deepest = 16;
   if (isa<Graph>(value))
     return Type::function({{Closure::Kind::Graph, Names(value).str()}});
   auto *node = dyn_cast<CNode>(value);
-  if (!node || node->builtin() == Builtin::None || depth > deepest)
+  if (!node || node->builtin() == Builtin::None || !limits::ClosureType.allows(depth))
     return {};
   if (const std::optional<Type> &known = Derived.lookup(node))
     return *known;
@@ -150,52 +148,6 @@ std::optional<Type> FunctionTypes::correct(Value *value, const Type &recorded) {
   if (derived.isKnown())
     return derived == recorded ? std::nullopt : std::optional(derived);
   return namesOnlyGraphs(recorded) ? std::nullopt : std::optional(Type());
-}
-
-/// Places a node or a constant that has no name by the first named node that it leads to.
-static std::string describeByUse(const Value &value) {
-  const auto *node = dyn_cast<CNode>(&value);
-  std::string what = !node                                 ? "constant"
-                     : node->callee() && node->primitive() ? escape(node->opName())
-                                                           : "call";
-  // The model may be invalid, and have a cycle.
-  constexpr unsigned farthest = 256;
-  const Value *current = &value;
-  for (unsigned step = 0; step < farthest && current->hasUses(); ++step) {
-    const Use &use = *current->uses().begin();
-    if (!use.user())
-      return "the " + what + (step == 0 ? " that is" : " that feeds") + " the result of " +
-             describe(use.graph());
-    current = use.user();
-    if (!current->name().empty())
-      return "the " + what + " that feeds " + describe(*current);
-  }
-  return "an unnamed " + what + (node ? " in " + describe(*node->graph()) : "");
-}
-
-std::string describe(const Value &value) {
-  if (value.name().empty() && isa<CNode, Constant>(value))
-    return describeByUse(value);
-  std::string name = quote(value.name());
-  if (const auto *parameter = dyn_cast<Parameter>(&value); parameter && value.name().empty())
-    name = "number " + std::to_string(parameter->index() + 1);
-  else if (value.name().empty())
-    name = "without a name";
-  switch (value.kind()) {
-  case Value::Kind::CNode:
-    return "node " + name + " in " + describe(*value.graph());
-  case Value::Kind::Parameter:
-    return "parameter " + name + " of " + describe(*value.graph());
-  case Value::Kind::Weight:
-    return "weight " + name;
-  case Value::Kind::Constant:
-    return "constant " + name;
-  case Value::Kind::Primitive:
-    return "primitive " + quote(cast<Primitive>(value).opName());
-  case Value::Kind::Graph:
-    return "graph " + name;
-  }
-  llvm_unreachable("unknown kind of value");
 }
 
 } // namespace anf

@@ -1,8 +1,8 @@
 #include "anf/IR/Module.h"
 
-#include "Arena.h"
 #include "NamedValues.h"
 #include "RecordStore.h"
+#include "Support/Arena.h"
 
 #include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringSet.h"

@@ -1,5 +1,5 @@
-#include "anf/IR/Escape.h"
 #include "anf/IR/Module.h"
+#include "anf/Support/Escape.h"
 
 namespace anf {
 
@@ -43,6 +43,21 @@ void Weight::setDefinition(Definition definition) {
   ++module().Revision;
 }
 
+void CNode::reportMissingArg(unsigned index) const {
+  checkNotErased();
+  reportMisuse(*this, "it has " + Twine(numArgs()) + " arguments, so there is no argument " +
+                          Twine(index));
+}
+
+/// A reader leaves an operand null until it has met its definition.
+void CNode::checkOperands(Value *callee, ArrayRef<Value *> args) {
+  if (callee)
+    callee->checkNotErased();
+  for (Value *arg : args)
+    if (arg)
+      arg->checkNotErased();
+}
+
 void CNode::linkOperands(Use *storage, Value *callee, ArrayRef<Value *> args) {
   Operands = storage;
   NumOperands = static_cast<uint32_t>(args.size() + 1);
@@ -56,6 +71,8 @@ void CNode::linkOperands(Use *storage, Value *callee, ArrayRef<Value *> args) {
 }
 
 void CNode::setOperands(Value *callee, ArrayRef<Value *> args) {
+  checkNotErased();
+  checkOperands(callee, args);
   dropOperands();
   size_t count = args.size() + 1;
   void *storage = count <= NumOperands ? Operands : module().allocate(count * sizeof(Use));
@@ -75,7 +92,8 @@ const Literal *CNode::attribute(StringRef name) const {
 }
 
 void CNode::setAttribute(StringRef name, Literal value) {
-  assert(primitive() && "a call has no operator");
+  if (!primitive())
+    reportMisuse(*this, "a call has no attributes to set");
   if (Notes && Notes->attributes.find(name)) {
     NodeNotes notes = *Notes;
     notes.attributes = module().attributes(notes.attributes.without(name));
@@ -101,17 +119,20 @@ void CNode::setNotes(const NodeNotes *notes) {
 }
 
 CNode *CNode::next() const {
+  checkNotErased();
   auto position = std::next(const_cast<CNode *>(this)->getIterator());
   return position == graph()->Nodes.end() ? nullptr : &*position;
 }
 
 CNode *CNode::previous() const {
+  checkNotErased();
   auto position = const_cast<CNode *>(this)->getIterator();
   return position == graph()->Nodes.begin() ? nullptr : &*std::prev(position);
 }
 
 void CNode::moveTo(Graph &destination, CNode *before) {
-  assert((!before || before->graph() == &destination) && "the position is in another graph");
+  checkNotErased();
+  destination.checkPosition(before);
   if (before == this)
     return;
   graph()->Nodes.remove(*this);
@@ -127,7 +148,9 @@ void CNode::moveTo(Graph &destination, CNode *before) {
 }
 
 void CNode::erase() {
-  assert(!isErased() && !hasUses() && "the node is still used, or already erased");
+  checkNotErased();
+  if (hasUses())
+    reportMisuse(*this, "it is erased while it is still used");
   dropOperands();
   graph()->Nodes.remove(*this);
   --graph()->NumNodes;

@@ -54,7 +54,8 @@ Type Value::type() const {
 }
 
 void Value::setType(const Type &type) {
-  assert((isa<CNode, Parameter>(this)) && "only nodes and parameters record a type");
+  if (!isa<CNode, Parameter>(this))
+    reportMisuse(*this, "only nodes and parameters record a type");
   RecordedType = module().record(type);
   ++module().Revision;
 }
@@ -73,7 +74,9 @@ void Value::copyTypeFrom(const Value &other) {
 size_t Value::countUses() const { return std::distance(uses().begin(), uses().end()); }
 
 void Value::replaceAllUsesWith(Value *replacement) {
-  assert(replacement && "nothing to replace it with");
+  if (!replacement)
+    reportMisuse(*this, "it is replaced by null");
+  replacement->checkNotErased();
   if (replacement == this)
     return;
   Module &owner = module();

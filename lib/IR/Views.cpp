@@ -4,10 +4,9 @@ namespace anf {
 
 static bool isUsedAsToken(const Value *value) {
   // A few uses settle it, and the answer must not cost time linear in all of them.
-  constexpr unsigned usesToTry = 16;
   unsigned tried = 0;
   for (const Use &use : value->uses()) {
-    if (++tried > usesToTry)
+    if (!limits::TokenUses.allows(++tried))
       break;
     if (auto update = use.user() ? UpdateStateView::match(use.user()) : std::nullopt)
       if (update->state() == value)

@@ -15,9 +15,6 @@ using memory::Moment;
 using memory::Order;
 using Storage = MemoryAnalysis::Storage;
 
-/// Walks through chains of aliases and into tuples stop here, so that each access costs little.
-static constexpr unsigned LongestWalk = 64;
-
 bool readsAheadOfToken(const CNode &node) {
   return startsWith(node.opName(), "Inplace") && node.opName() != "InplaceCopy";
 }
@@ -39,7 +36,7 @@ bool isLoadOfStorage(const CNode &node) {
 bool isSharedWithCaller(const Parameter &input) {
   llvm::SmallSetVector<const Value *, 4> aliases;
   aliases.insert(&input);
-  for (size_t next = 0; next < aliases.size() && next < LongestWalk; ++next) {
+  for (size_t next = 0; next < aliases.size() && limits::AliasWalk.allowsAnother(next); ++next) {
     for (Use &use : aliases[next]->uses()) {
       CNode *user = use.user();
       if (use.isCapture())
@@ -231,7 +228,8 @@ void HazardFinder::checkLoads(Use &use, const Touch &write, Storage storage) {
   for (unsigned walked = 0; write.node && !pending.empty();) {
     Use &part = *pending.pop_back_val();
     Alias alias = aliasOf(part.get());
-    if (auto tuple = SequenceView::match(alias.root); tuple && ++walked < LongestWalk)
+    if (auto tuple = SequenceView::match(alias.root);
+        tuple && limits::AliasWalk.allowsAnother(++walked))
       llvm::append_range(pending,
                          llvm::make_pointer_range(tuple->node().operandUses().drop_front()));
     else if (alias.load && Steps.lookup(alias.load).meant < write.step.meant &&

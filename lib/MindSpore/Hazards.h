@@ -2,7 +2,7 @@
 #ifndef ANF_LIB_MINDSPORE_HAZARDS_H
 #define ANF_LIB_MINDSPORE_HAZARDS_H
 
-#include "Analysis/Memory/Schedule.h"
+#include "anf/Analysis/Schedule.h"
 
 namespace anf::mindspore {
 

@@ -1,11 +1,11 @@
-#include "anf/MindSpore/Operators.h"
+#include "anf/MindSpore/Runnable.h"
 
 #include "IR/Problems.h"
 #include "Ops/OptionForms.h"
 #include "anf/Analysis/CallGraph.h"
-#include "anf/IR/Escape.h"
 #include "anf/IR/Views.h"
 #include "anf/Ops/Options.h"
+#include "anf/Support/Escape.h"
 
 namespace anf {
 
@@ -56,7 +56,7 @@ static const char *whyRefused(const CNode &node, const OpInfo &info) {
     return "it has more than 8 axes";
   if (name == "Round" && readOption(node, "decimals").value_or(Literal()).isSet())
     return "it keeps decimals";
-  if (name == "BiasAdd" && node.module().info().hasOperandOptions() && ops::countDataArgs(node) < 3)
+  if (name == "BiasAdd" && node.module().info().hasOperandOptions() && countDataArgs(node) < 3)
     return "it lacks the operand for its format";
   if (node.numArgs() < 2)
     return nullptr;

@@ -4,10 +4,10 @@
 #include "Analysis/Memory/WrittenConstants.h"
 #include "Hazards.h"
 #include "IR/Problems.h"
-#include "Ops/PureForms.h"
 #include "anf/Analysis/CallGraph.h"
 #include "anf/IR/Layout.h"
 #include "anf/IR/Views.h"
+#include "anf/Ops/PureForms.h"
 
 namespace anf {
 
@@ -107,6 +107,25 @@ Error verifyWrites(const Module &module) {
   }
   checkOrders(module, memory, problems);
   return problems.take();
+}
+
+const char *whyKeepInputCopied(const CNode &call, ArrayRef<Value *> args, AnalysisCache &analyses) {
+  if (!call.graph()->isMain())
+    return nullptr;
+  auto &memory = analyses.get<MemoryAnalysis>();
+  if (llvm::none_of(args, [&](Value *arg) { return memory.mayBeWritten(arg); }))
+    return nullptr;
+  for (Parameter *input : call.graph()->parameters()) {
+    if (!memory.mayReachWrite(input) || mindspore::isSharedWithCaller(*input))
+      continue;
+    SmallVector<MemoryAnalysis::Storage, 1> ofInput = memory.storageOf(input);
+    for (Value *arg : args)
+      for (MemoryAnalysis::Storage storage : memory.storageOf(arg))
+        if (llvm::is_contained(ofInput, storage))
+          return "MindSpore would then write to the caller's tensor, and not to a copy of the "
+                 "input";
+  }
+  return nullptr;
 }
 
 } // namespace anf

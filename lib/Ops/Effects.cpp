@@ -50,7 +50,7 @@ Effects primitiveEffects(const Primitive &primitive) {
 /// What the trailing tokens add to `known`.
 static Effects tokenEffects(const CNode &node, Effects known) {
   Effects effects;
-  for (unsigned index = ops::countDataArgs(node); index < node.numArgs(); ++index) {
+  for (unsigned index = countDataArgs(node); index < node.numArgs(); ++index) {
     Type::Kind kind = node.arg(index)->type().kind();
     if (kind == Type::Kind::UMonad)
       effects |= Memory;

@@ -143,8 +143,7 @@ Expected<Tensor> toTensor(const Literal &literal) {
   if (const Tensor *tensor = literal.asTensor()) {
     if (!isNumeric(tensor->dtype()))
       return makeError("tensors of " + dtypeName(tensor->dtype()) + " are not supported");
-    if (Error error = tensor->checkSize())
-      return error;
+    ANF_CHECK(tensor->checkSize());
     return *tensor;
   }
   if (std::optional<double> real = literal.asFloat())

@@ -1,6 +1,6 @@
 #include "anf/Ops/Fact.h"
 
-#include "Shapes.h"
+#include "anf/Ops/Shapes.h"
 
 #include "anf/Ops/Elements.h"
 #include "anf/Ops/Kernel.h"
@@ -56,6 +56,9 @@ Fact Fact::of(const Literal &value) {
                     std::move(elements));
   }
   if (const Tensor *data = value.asTensor()) {
+    // Only integers can go into a shape.
+    if (isInteger(data->dtype()) && data->numElements() > MostElements)
+      limits::FactElements.reach();
     if (data->numElements() > MostElements || llvm::errorToBool(toTensor(value).takeError()))
       return value.type();
     if (isInteger(data->dtype()) && data->shape().size() == 1)
@@ -81,7 +84,7 @@ Fact Fact::vector(DType dtype, std::vector<Fact> elements) {
       known.push_back(*integer);
   if (known.size() == elements.size())
     return of(Literal::tensor(tensorOfIntegers(dtype, length, known)));
-  if (known.empty() || length > MostElements)
+  if (known.empty() || !limits::FactElements.allows(length))
     return tensor(dtype, length);
   return {Type::tensor(dtype, length), {.elements = std::move(elements)}};
 }
@@ -92,8 +95,6 @@ Fact Fact::anythingAmong(ArrayRef<Fact> facts) {
     fact.collectFunctions(detail.functions);
   return {Type(), std::move(detail)};
 }
-
-static constexpr unsigned DeepestFact = 32;
 
 Fact Fact::sequence(Type::Kind kind, std::vector<Fact> elements) {
   Detail detail{.depth = 1, .size = elements.size()};
@@ -111,7 +112,9 @@ Fact Fact::sequence(Type::Kind kind, std::vector<Fact> elements) {
     }
   }
   // A chain of pairs, each of the one before, would double the size of its type at every link.
-  if (detail.depth > DeepestFact || detail.size - largest > 64 * elements.size() + 16384)
+  if (!limits::FactDepth.allows(detail.depth) ||
+      (detail.size - largest > 64 * elements.size() &&
+       !limits::FactSize.allows(detail.size - largest - 64 * elements.size())))
     return anythingAmong(elements);
   bool isList = kind == Type::Kind::List;
   if (values.size() == elements.size())
@@ -123,7 +126,7 @@ Fact Fact::sequence(Type::Kind kind, std::vector<Fact> elements) {
 Fact Fact::dynamicSequence(Type::Kind kind, const Fact &item) {
   Detail detail{.depth = item.Details ? item.Details->depth + 1 : 1,
                 .size = item.Details ? item.Details->size : 0};
-  if (detail.depth > DeepestFact)
+  if (!limits::FactDepth.allows(detail.depth))
     return anythingAmong(item);
   item.collectFunctions(detail.functions);
   // The functions can be told apart only as a whole, so the item's structure is given up.

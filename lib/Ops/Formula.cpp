@@ -1,10 +1,9 @@
 #include "anf/Ops/Formula.h"
 
-#include "OptionForms.h"
-#include "Shapes.h"
+#include "anf/Ops/Shapes.h"
 
 #include "anf/Ops/Elements.h"
-#include "anf/Ops/ShapeRule.h"
+#include "anf/Ops/Fact.h"
 
 namespace anf {
 
@@ -48,8 +47,7 @@ Formula Formula::castTo(DType wanted) const {
 Formula Formula::sum(ArrayRef<int64_t> axes, bool keepDims) const {
   if (axes.empty())
     return *this;
-  return apply("ReduceSum",
-               {{"axis", Literal::integers(axes)}, {"keep_dims", Literal::boolean(keepDims)}});
+  return apply("ReduceSum", {{"axis", Literal::integers(axes)}, {"keep_dims", keepDims}});
 }
 
 Formula Formula::reshape(ArrayRef<int64_t> wanted) const {
@@ -62,8 +60,7 @@ Formula Formula::reshapeLike(Formula model) const {
   Type wanted = model.type();
   if (ops::hasRank(wanted.shape()) && llvm::count(wanted.shape(), UnknownDim) <= 1)
     return reshape(model.shape());
-  Formula result =
-      Owner->op("Reshape", {*this}, {{"shape", Literal::integers(-1)}}, {model.apply("Shape")});
+  Formula result = Owner->op("Reshape", {*this}, {}, {model.apply("Shape")});
   if (result.Held != Held)
     result.Held->setType(Type::tensor(dtype(), wanted.shape()));
   return result;
@@ -119,30 +116,23 @@ Formula FormulaBuilder::tuple(ArrayRef<Formula> elements) {
 }
 
 Formula FormulaBuilder::withInferredType(CNode &node) {
-  const OpInfo *info = findOp(node);
-  if (!info)
+  if (node.typeRecord())
     return of(&node);
-  SmallVector<Fact> facts;
-  for (Value *arg : node.args().take_front(ops::countDataArgs(node)))
-    facts.push_back(literalOf(arg) ? Fact::of(*literalOf(arg)) : Fact(arg->type()));
-  if (Expected<Fact> result = inferOperator(node, facts, *info))
-    node.setType(result->type().withoutRefKey());
+  if (Expected<Type> type = inferType(node))
+    node.setType(*type);
   else
-    fail(toString(result.takeError()));
+    fail(toString(type.takeError()));
   return of(&node);
 }
 
 Formula FormulaBuilder::op(StringRef opName, ArrayRef<Formula> inputs, ArrayRef<Attribute> options,
                            ArrayRef<Formula> computed) {
-  Expected<CNode *> node = buildOp(Nodes, opName, valuesOfFormulas(inputs), options);
+  Expected<CNode *> node =
+      buildOp(Nodes, opName, valuesOfFormulas(inputs), options, {}, valuesOfFormulas(computed));
   if (!node)
     fail(toString(node.takeError()));
-  else if ((*node)->numArgs() < inputs.size() + computed.size())
-    fail(opName + " needs constant options in this dialect");
   if (Failure)
     return inputs.empty() ? constant(Literal::none()) : inputs.front();
-  for (unsigned index = 0; index < computed.size(); ++index)
-    (*node)->setArg(inputs.size() + index, computed[index].value());
   return withInferredType(**node);
 }
 

@@ -1,8 +1,6 @@
 #include "anf/Ops/Gradient.h"
 
-#include "OptionForms.h"
-#include "Shapes.h"
-#include "Try.h"
+#include "anf/Ops/Shapes.h"
 
 #include "anf/Ops/Elements.h"
 
@@ -11,7 +9,7 @@ namespace anf {
 Error zeroGradient(GradientCall &) { return Error::success(); }
 
 bool GradientCall::hasOperand(unsigned index) const {
-  return index < ops::countDataArgs(Node) && Node.arg(index)->type() != Type::none();
+  return index < countDataArgs(Node) && Node.arg(index)->type() != Type::none();
 }
 
 Formula GradientCall::operand(unsigned index) {
@@ -32,45 +30,6 @@ bool GradientCall::hasAdjoint(unsigned element) const {
 
 Formula GradientCall::adjoint(unsigned element) {
   return hasAdjoint(element) ? of(Adjoints[element]) : result(element).filled(0);
-}
-
-Expected<Literal> GradientCall::option(StringRef name) const {
-  if (std::optional<Literal> value = readOption(Node, name))
-    return *value;
-  return makeError("'" + name + "' must be a constant");
-}
-
-Expected<double> GradientCall::real(StringRef name) const {
-  ANF_TRY(value, option(name));
-  ANF_TRY(tensor, toTensor(value));
-  if (tensor.numElements() != 1)
-    return makeError("'" + name + "' must be one number");
-  return readDoubles(tensor).front();
-}
-
-Expected<bool> GradientCall::flag(StringRef name) const {
-  ANF_TRY(value, real(name));
-  return value != 0;
-}
-
-Expected<Shape> GradientCall::integers(StringRef name) const {
-  ANF_TRY(value, option(name));
-  if (std::optional<Shape> values = value.isNone() ? Shape() : ops::integersIn(value))
-    return *values;
-  return makeError("'" + name + "' must be an integer or a sequence of integers");
-}
-
-Expected<int64_t> GradientCall::integer(StringRef name) const {
-  ANF_TRY(values, integers(name));
-  if (values.size() != 1)
-    return makeError("'" + name + "' must be one integer");
-  return values.front();
-}
-
-Expected<int64_t> GradientCall::axis(StringRef name, int64_t rank) const {
-  ANF_TRY(given, integer(name));
-  ANF_TRY(resolved, ops::resolveAxis(given, rank));
-  return resolved;
 }
 
 void GradientCall::give(unsigned index, Formula part) {
@@ -104,9 +63,7 @@ static Formula sumIfStretched(Formula part, int64_t axis, Formula size) {
   }
   Shape known = part.shape();
   known[axis] = UnknownDim;
-  Formula sum =
-      formulas.op("Reshape", {part}, {{"shape", Literal::integers(-1)}}, {formulas.tuple(dims)})
-          .sum(axis, false);
+  Formula sum = formulas.op("Reshape", {part}, {}, {formulas.tuple(dims)}).sum(axis, false);
   if (sum.value() != part.value())
     sum.value()->setType(Type::tensor(part.dtype(), known));
   return sum;

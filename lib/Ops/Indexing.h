@@ -3,7 +3,7 @@
 #ifndef ANF_LIB_OPS_INDEXING_H
 #define ANF_LIB_OPS_INDEXING_H
 
-#include "Shapes.h"
+#include "anf/Ops/Shapes.h"
 
 #include <vector>
 

@@ -1,11 +1,9 @@
-// What every kernel needs: checked access to its operands and options.
+// What every kernel needs: checked access to its operands.
 #include "anf/Ops/Kernel.h"
 
 #include "OptionForms.h"
-#include "Try.h"
 
 #include "anf/Ops/Elements.h"
-#include "anf/Ops/ShapeRule.h"
 
 namespace anf {
 
@@ -24,71 +22,6 @@ Expected<Tensor> OpCall::tensor(unsigned index) const {
   if (!result)
     return makeError("operand " + Twine(index) + ": " + toString(result.takeError()));
   return result;
-}
-
-Expected<Literal> OpCall::option(StringRef name) const {
-  const OptionInfo *option = Info ? Info->findOption(name) : nullptr;
-  const Literal *value = nullptr;
-  if (!option)
-    value = Node.attribute(name);
-  else if (std::optional<unsigned> index = ops::operandOf(*Info, *option, Operands.size()))
-    value = &Operands[*index];
-  else
-    value = ops::attributeOrDefault(Node, *option);
-  if (!value)
-    return makeError("'" + name + "' is missing");
-  // A shape rule sees this in place of each operand whose value is not known.
-  if (value->kind() == Literal::Kind::Opaque)
-    return notKnown();
-  if (!option)
-    return *value;
-  return ops::decodeOption(*option, *value);
-}
-
-/// The number that an option holds, perhaps inside a tensor or a sequence of one element.
-static Expected<Literal> numberOption(const OpCall &call, StringRef name) {
-  ANF_TRY(value, call.option(name));
-  Expected<Tensor> tensor = toTensor(value.elements().size() == 1 ? value.elements()[0] : value);
-  if (llvm::errorToBool(tensor.takeError()) || tensor->numElements() != 1)
-    return makeError("'" + name + "' must be one number");
-  return scalarAt(*tensor, 0);
-}
-
-Expected<bool> OpCall::flag(StringRef name) const {
-  ANF_TRY(value, numberOption(*this, name));
-  if (value.asFloat())
-    return makeError("'" + name + "' must be a boolean");
-  return value.isSet();
-}
-
-Expected<int64_t> OpCall::integer(StringRef name) const {
-  ANF_TRY(value, numberOption(*this, name));
-  if (std::optional<int64_t> integer = value.asInteger())
-    return *integer;
-  return makeError("'" + name + "' must be an integer");
-}
-
-Expected<double> OpCall::real(StringRef name) const {
-  ANF_TRY(value, numberOption(*this, name));
-  return value.asFloat().value_or(static_cast<double>(value.asInteger().value_or(value.isSet())));
-}
-
-Expected<Shape> OpCall::integers(StringRef name) const {
-  ANF_TRY(value, option(name));
-  if (value.isNone())
-    return Shape();
-  if (std::optional<Shape> values = ops::integersIn(value))
-    return *values;
-  return makeError("'" + name + "' must be an integer or a sequence of integers");
-}
-
-Expected<DType> OpCall::dtype(StringRef name, DType fallback) const {
-  ANF_TRY(value, option(name));
-  if (value.isNone())
-    return fallback;
-  if (value.kind() != Literal::Kind::DType || !isNumeric(value.dtype()))
-    return makeError("'" + name + "' must be a boolean, integer or real element type");
-  return value.dtype();
 }
 
 Expected<int64_t> OpCall::checkedCount(ArrayRef<int64_t> shape) const {

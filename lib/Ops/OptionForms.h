@@ -6,9 +6,6 @@
 
 namespace anf::ops {
 
-/// The number of arguments ahead of the trailing tokens.
-unsigned countDataArgs(const CNode &node);
-
 Error checkOperandCount(const OpInfo &info, size_t count);
 
 /// Which of `numOperands` operands holds the option, if any does.

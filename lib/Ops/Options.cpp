@@ -2,7 +2,6 @@
 #include "anf/Ops/Options.h"
 
 #include "OptionForms.h"
-#include "Try.h"
 
 #include "anf/Ops/Elements.h"
 
@@ -57,7 +56,7 @@ static StringRef attributeNameOf(const OptionInfo &option) {
   return option.attributeName.empty() ? option.name : option.attributeName;
 }
 
-unsigned ops::countDataArgs(const CNode &node) {
+unsigned countDataArgs(const CNode &node) {
   unsigned count = node.numArgs();
   while (count > 0 && isMonad(node.arg(count - 1)))
     --count;
@@ -158,24 +157,6 @@ static Expected<Literal> encodeOption(const OptionInfo &option, const Literal &g
   return value;
 }
 
-std::optional<Literal> readOption(const CNode &node, StringRef name) {
-  const OpInfo *info = findOp(node);
-  const OptionInfo *option = info ? info->findOption(name) : nullptr;
-  if (!option) {
-    const Literal *value = node.attribute(name);
-    return value ? std::optional(*value) : std::nullopt;
-  }
-  std::optional<unsigned> index = ops::operandOf(*info, *option, ops::countDataArgs(node));
-  const Literal *value =
-      index ? literalOf(node.arg(*index)) : ops::attributeOrDefault(node, *option);
-  if (!value)
-    return std::nullopt;
-  Expected<Literal> decoded = ops::decodeOption(*option, *value);
-  if (llvm::errorToBool(decoded.takeError()))
-    return std::nullopt;
-  return *decoded;
-}
-
 static bool isOperandIn(const ModelInfo &dialect, const OptionInfo &option) {
   return option.operandSince <=
          std::clamp<int64_t>(dialect.mindIRVersion.value_or(0), 0, NewestMindIRVersion);
@@ -190,7 +171,7 @@ Error setOption(CNode &node, StringRef name, const Literal &value) {
     node.setAttribute(name, value);
     return Error::success();
   }
-  std::optional<unsigned> index = ops::operandOf(*info, *option, ops::countDataArgs(node));
+  std::optional<unsigned> index = ops::operandOf(*info, *option, countDataArgs(node));
   OptionInfo form = *option;
   // A window that the file padded stays so, for the release that wrote it.
   const Literal *old = node.attribute(name);
@@ -205,28 +186,33 @@ Error setOption(CNode &node, StringRef name, const Literal &value) {
 }
 
 Expected<CNode *> buildOp(Builder &builder, StringRef opName, ArrayRef<Value *> inputs,
-                          ArrayRef<Attribute> options, const Type &type) {
-  const OpInfo *info = findOp(opName);
-  if (!info)
-    return builder.op(opName, inputs, type, options);
+                          ArrayRef<Attribute> options, const Type &type,
+                          ArrayRef<Value *> leading) {
+  static const OpInfo unknown;
+  const OpInfo *found = findOp(opName);
+  const OpInfo &info = found ? *found : unknown;
   size_t numData = inputs.size();
   while (numData > 0 && isMonad(inputs[numData - 1]))
     --numData;
-  if (info->numInputs != OpInfo::AnyNumber && numData != info->numInputs)
-    return makeError(opName + " takes " + Twine(info->numInputs) + " inputs, not " +
-                     Twine(numData));
+  if (info.numInputs != OpInfo::AnyNumber && numData != info.numInputs)
+    return makeError(opName + " takes " + Twine(info.numInputs) + " inputs, not " + Twine(numData));
 
   const ModelInfo &dialect = builder.module().info();
   std::vector<Literal> operands;
   std::vector<Attribute> attributes;
-  for (const OptionInfo &option : info->options) {
+  for (size_t index = 0; index < info.options.size(); ++index) {
+    const OptionInfo &option = info.options[index];
+    bool asOperand = isOperandIn(dialect, option);
+    if (index < leading.size() && asOperand)
+      continue;
+    if (index < leading.size())
+      return makeError(opName + " needs constant options in this dialect");
     std::optional<Literal> value = option.defaultValue;
     for (const Attribute &given : options)
-      if (info->findOption(given.name) == &option)
+      if (info.findOption(given.name) == &option)
         value = given.value;
     if (!value)
       return makeError(opName + " needs the option '" + option.name + "'");
-    bool asOperand = isOperandIn(dialect, option);
     ANF_TRY(encoded, encodeOption(option, *value, dialect, asOperand));
     if (asOperand)
       operands.push_back(encoded);
@@ -234,14 +220,19 @@ Expected<CNode *> buildOp(Builder &builder, StringRef opName, ArrayRef<Value *> 
       attributes.emplace_back(attributeNameOf(option), encoded);
   }
   for (const Attribute &given : options)
-    if (!info->findOption(given.name))
+    if (!info.findOption(given.name))
       attributes.push_back(given);
 
   SmallVector<Value *> args(inputs.begin(), inputs.begin() + numData);
+  llvm::append_range(args, leading);
   for (const Literal &operand : operands)
     args.push_back(builder.constant(operand));
   llvm::append_range(args, inputs.drop_front(numData));
-  return builder.op(opName, args, type, attributes);
+  CNode *node = builder.op(opName, args, type, attributes);
+  if (!type.isKnown())
+    if (Expected<Type> inferred = inferType(*node); !llvm::errorToBool(inferred.takeError()))
+      node->setType(*inferred);
+  return node;
 }
 
 } // namespace anf

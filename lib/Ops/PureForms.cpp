@@ -1,9 +1,10 @@
-#include "PureForms.h"
+#include "anf/Ops/PureForms.h"
 
 #include "OptionForms.h"
-#include "Shapes.h"
+#include "anf/IR/Limits.h"
 #include "anf/IR/Views.h"
 #include "anf/Ops/Options.h"
+#include "anf/Ops/Shapes.h"
 
 #include "llvm/ADT/StringSwitch.h"
 
@@ -297,7 +298,6 @@ static std::optional<ViewForm> formOfOneView(StringRef name, const Type &source,
 
 /// The sizes of the parts that an axis is cut into.
 static std::optional<Shape> sizesOfParts(StringRef name, int64_t size, const Literal &option) {
-  constexpr int64_t mostParts = 4096;
   if (name == "SplitWithSizeView") {
     std::optional<Shape> sizes = option.asIntegers();
     for (int64_t part : sizes.value_or(Shape()))
@@ -307,7 +307,7 @@ static std::optional<Shape> sizesOfParts(StringRef name, int64_t size, const Lit
   int64_t each = name == "UnstackExtView" ? 1 : option.asInteger().value_or(0);
   if (each > 0 && name == "ChunkView")
     each = (size - 1) / each + 1;
-  if (each < 1 || size < 1 || size / each > mostParts)
+  if (each < 1 || size < 1 || !limits::ViewParts.allows(size / each))
     return std::nullopt;
   Shape sizes(size / each, each);
   if (size % each != 0)

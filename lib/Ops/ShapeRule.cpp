@@ -2,15 +2,12 @@
 #include "anf/Ops/ShapeRule.h"
 
 #include "OptionForms.h"
-#include "Shapes.h"
-#include "Try.h"
+#include "anf/Ops/Shapes.h"
 
 #include "anf/Ops/Elements.h"
 #include "anf/Ops/Options.h"
 
 namespace anf {
-
-char NotKnown::ID = 0;
 
 Expected<Type> ShapeCall::tensorTypeOf(const Fact &fact) {
   const Type &type = fact.type();
@@ -160,6 +157,17 @@ Expected<Fact> inferOperator(const CNode &node, ArrayRef<Fact> operands, const O
     if (std::optional<Literal> value = computeIfSmall(node, values, info))
       return Fact::of(*value);
   return result;
+}
+
+Expected<Type> inferType(const CNode &node) {
+  const OpInfo *info = findOp(node);
+  if (!info)
+    return Type();
+  SmallVector<Fact> facts;
+  for (Value *arg : node.args().take_front(countDataArgs(node)))
+    facts.push_back(literalOf(arg) ? Fact::of(*literalOf(arg)) : Fact(arg->type()));
+  ANF_TRY(result, inferOperator(node, facts, *info));
+  return result.type().withoutRefKey();
 }
 
 } // namespace anf

@@ -1,7 +1,5 @@
 // Shape rules of the operators that broadcast, reduce, rearrange and multiply.
-#include "Shapes.h"
-
-#include "Try.h"
+#include "anf/Ops/Shapes.h"
 
 #include "llvm/Support/MathExtras.h"
 

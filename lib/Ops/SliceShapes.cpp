@@ -1,6 +1,5 @@
 // Shape rules of the operators that step along dimensions: slices, convolutions and poolings.
-#include "Shapes.h"
-#include "Try.h"
+#include "anf/Ops/Shapes.h"
 
 namespace anf::ops {
 

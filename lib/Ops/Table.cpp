@@ -6,98 +6,20 @@
 namespace anf {
 namespace ops {
 
-std::optional<Literal> Default::literal() const {
-  if (!Held)
-    return std::nullopt;
-  switch (*Held) {
-  case Kind::Bool:
-    return Literal::boolean(Number != 0);
-  case Kind::Integer:
-    return Literal::integer(static_cast<int64_t>(Number));
-  case Kind::Float:
-    return Literal::real(Number);
-  case Kind::String:
-    return Literal::string(Text);
-  case Kind::DType:
-    return Literal::elementType(Element);
-  case Kind::Tuple:
-    return Literal::tuple({});
-  default:
-    return Literal::none();
-  }
-}
-
-Table::Entry &Table::Entry::alsoSpelled(const char *name) {
-  Info.spellings.emplace_back(name);
-  Owner.addBuiltIn(name, Info);
-  return *this;
-}
-
-Table::Entry &Table::Entry::traits(unsigned traits) {
-  Info.traits |= traits;
-  return *this;
-}
-
-Table::Entry &Table::Entry::effects(Effects effects) {
-  Info.effects |= effects;
-  return *this;
-}
-
-Table::Entry &Table::Entry::writes(std::initializer_list<unsigned> operands, const char *onlyIf) {
-  Info.writtenOperands = operands;
-  Info.writesOnlyIf = onlyIf;
-  return effects(Effects::Reads | Effects::Writes);
-}
-
-Table::Entry &Table::Entry::operand(const char *name, Default value, Encoding encoding) {
-  return option(name, value, encoding, 0);
-}
-
-Table::Entry &Table::Entry::option(const char *name, Default value, Encoding encoding,
-                                   int64_t since) {
-  assert((Info.options.empty() || Info.options.back().operandSince <= since) &&
-         "an operand cannot follow an attribute");
-  Info.options.push_back({name, value.literal(), since, encoding});
-  return *this;
-}
-
-Table::Entry &Table::Entry::attribute(const char *name, Default value, Encoding encoding) {
-  return option(name, value, encoding, OptionInfo::Never);
-}
-
-Table::Entry &Table::Entry::dataFormat(int64_t since) {
-  option("data_format", "NCHW", Encoding::Format, since);
-  Info.options.back().attributeName = "format";
-  return *this;
-}
-
-void Table::addBuiltIn(StringRef name, const OpInfo &info) {
-  [[maybe_unused]] bool isNew = Names.try_emplace(name, &info).second;
-  assert(isNew && "an operator is defined twice");
-}
-
-Table::Entry Table::add(const char *name, unsigned numInputs, Kernel kernel, ShapeRule shapeRule,
-                        Gradient gradient, unsigned traits) {
-  OpInfo &info = Infos.emplace_back();
-  info.name = name;
-  info.numInputs = numInputs;
-  info.kernel = kernel;
-  info.shapeRule = shapeRule;
-  info.gradient = gradient;
-  info.traits = traits;
-  addBuiltIn(name, info);
-  return {*this, info};
+OpDeclaration &Table::add(const char *name, unsigned numInputs, Kernel kernel, ShapeRule shapeRule,
+                          Gradient gradient, unsigned traits) {
+  return Infos.emplace_back(name, numInputs)
+      .kernel(kernel)
+      .shapeRule(shapeRule)
+      .gradient(gradient)
+      .traits(traits);
 }
 
 void Table::addNames(StringRef names, Effects effects, unsigned traits) {
   for (StringRef name : llvm::split(names, ' ')) {
-    OpInfo &info = Infos.emplace_back();
-    info.name = name;
-    info.effects = effects;
-    info.traits = traits;
+    OpInfo &info = Infos.emplace_back(name).effects(effects).traits(traits).info();
     if (info.has(ReturnsTarget))
       info.writtenOperands = {0};
-    addBuiltIn(name, info);
   }
 }
 
@@ -118,9 +40,42 @@ static Error checkDescription(const OpInfo &info) {
   return Error::success();
 }
 
-Error Table::addCustom(OpInfo info) {
-  if (Error error = checkDescription(info))
-    return error;
+void Table::index() {
+  for (OpDeclaration &declaration : Infos) {
+    OpInfo &info = declaration.info();
+    assert(!llvm::errorToBool(checkDescription(info)) && !find(info.name));
+    Names[info.name] = &info;
+    for (const std::string &name : info.spellings)
+      Names[name] = &info;
+  }
+}
+
+/// Gives a described operator the functions that it lacks.
+static Error complete(OpInfo &info, const OpInfo &more) {
+  auto refuse = [&](const Twine &why) {
+    return makeError("operator '" + more.name + "' is already registered" + why);
+  };
+  if (const char *part = info.kernel && more.kernel         ? "kernel"
+                         : info.shapeRule && more.shapeRule ? "shape rule"
+                         : info.gradient && more.gradient   ? "gradient"
+                                                            : nullptr)
+    return refuse(Twine(", with a ") + part);
+  if (!more.kernel && !more.shapeRule && !more.gradient)
+    return refuse("");
+  if ((more.numInputs != OpInfo::AnyNumber && more.numInputs != info.numInputs) ||
+      !more.options.empty() || !more.spellings.empty() || (more.traits & ~info.traits) ||
+      (more.effects | info.effects) != info.effects)
+    return refuse(": only a kernel, a shape rule or a gradient can be added to it");
+  info.kernel = info.kernel ? info.kernel : more.kernel;
+  info.shapeRule = info.shapeRule ? info.shapeRule : more.shapeRule;
+  info.gradient = info.gradient ? info.gradient : more.gradient;
+  return Error::success();
+}
+
+Error Table::addCustom(OpInfo info, const OpInfo *named) {
+  ANF_CHECK(checkDescription(info));
+  if (OpInfo *known = Names.lookup(info.name))
+    return complete(*known, info);
   std::vector<std::string> names = {info.name};
   llvm::append_range(names, info.spellings);
   for (const std::string &name : names) {
@@ -129,9 +84,16 @@ Error Table::addCustom(OpInfo info) {
     if (find(name) || classifyBuiltin(name) != Builtin::None)
       return makeError("operator '" + name + "' is already registered");
   }
-  Infos.push_back(std::move(info));
+  // A kernel for an operator that writes or draws must not make it pure.
+  if (named) {
+    info.effects |= named->effects;
+    info.traits |= named->traits;
+    if (info.writtenOperands.empty())
+      info.writtenOperands = named->writtenOperands;
+  }
+  OpInfo &added = Infos.emplace_back(std::move(info)).info();
   for (const std::string &name : names)
-    Names[name] = &Infos.back();
+    Names[name] = &added;
   return Error::success();
 }
 
@@ -142,6 +104,7 @@ static ops::Table &makeTable(unsigned capacity, ArrayRef<void (*)(ops::Table &)>
   auto *table = new ops::Table(capacity);
   for (auto addFamily : families)
     addFamily(*table);
+  table->index();
   return *table;
 }
 
@@ -185,15 +148,18 @@ const OpInfo *findOp(const CNode &node) {
 
 std::vector<const OpInfo *> allOps() {
   std::vector<const OpInfo *> result;
-  for (const OpInfo &info : described().all())
-    result.push_back(&info);
-  for (const OpInfo &info : onlyNamed().all())
-    if (!described().find(info.name))
-      result.push_back(&info);
+  for (const OpDeclaration &op : described().all())
+    result.push_back(&op.info());
+  for (const OpDeclaration &op : onlyNamed().all())
+    if (!described().find(op.info().name))
+      result.push_back(&op.info());
   llvm::sort(result, [](const OpInfo *a, const OpInfo *b) { return a->name < b->name; });
   return result;
 }
 
-Error registerOp(OpInfo info) { return described().addCustom(std::move(info)); }
+Error registerOp(OpInfo info) {
+  const OpInfo *named = onlyNamed().find(info.name);
+  return described().addCustom(std::move(info), named);
+}
 
 } // namespace anf

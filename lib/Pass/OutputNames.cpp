@@ -1,17 +1,12 @@
 #include "OutputNames.h"
 
+#include "anf/Analysis/LookThrough.h"
 #include "anf/IR/Views.h"
 
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace anf {
-
-static std::optional<SequenceView> tupleBehindDepends(Value *value) {
-  while (auto depend = DependView::match(value))
-    value = depend->value();
-  return SequenceView::match(value);
-}
 
 OutputNames::OutputNames(const Graph &main) {
   auto add = [&](Value *value) {
@@ -20,7 +15,7 @@ OutputNames::OutputNames(const Graph &main) {
   add(main.output());
   llvm::SmallDenseSet<const CNode *, 4> opened;
   for (size_t next = 0; next < Outputs.size(); ++next) {
-    std::optional<SequenceView> tuple = tupleBehindDepends(Outputs[next].original);
+    std::optional<SequenceView> tuple = SequenceView::match(behindDepends(Outputs[next].original));
     if (!tuple || !opened.insert(&tuple->node()).second)
       continue;
     Outputs[next].firstElement = Outputs.size();
@@ -42,7 +37,7 @@ void OutputNames::restore(Graph &main) const {
       continue;
     if (!output.name.empty() && isNamed(*value, output.name))
       named.insert(value);
-    std::optional<SequenceView> tuple = tupleBehindDepends(value);
+    std::optional<SequenceView> tuple = SequenceView::match(behindDepends(value));
     if (tuple && tuple->elements().size() == output.numElements)
       llvm::copy(tuple->elements(), current.begin() + output.firstElement);
   }

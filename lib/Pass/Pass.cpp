@@ -1,6 +1,6 @@
 #include "anf/Pass/Pass.h"
 
-#include "anf/IR/Escape.h"
+#include "anf/Support/Escape.h"
 
 #include "llvm/ADT/StringExtras.h"
 

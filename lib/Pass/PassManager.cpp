@@ -1,10 +1,11 @@
 #include "anf/Pass/PassManager.h"
 
+#include "Audit.h"
 #include "OutputNames.h"
 #include "Pipeline.h"
-#include "Rewrite/Obedience.h"
 #include "Seals.h"
-#include "anf/Rewrite/Runnable.h"
+#include "anf/Transforms/Repairs.h"
+#include "llvm/ADT/DenseSet.h"
 
 namespace anf {
 
@@ -14,6 +15,7 @@ struct PassManager::State final : RewriteObserver {
   Error runSteps(Pipeline &steps, AnalysisCache &analyses);
   Error runFixpoint(PipelineStep &step, AnalysisCache &analyses);
   Error runPass(PipelineStep &step, AnalysisCache &analyses);
+  Error runGuarded(PipelineStep &step, AnalysisCache &analyses);
   bool hasGrownTooMuch(PipelineStep &step);
   void sendRemark(const Remark &remark);
   void sendLimit(StringRef passName, StringRef limit);
@@ -80,28 +82,49 @@ void PassManager::State::reachedLimit(const Twine &limit) {
   sendLimit(current->info.name, current->limits.back());
 }
 
+Error PassManager::State::runGuarded(PipelineStep &step, AnalysisCache &analyses) {
+  Module &module = analyses.module();
+  Rewriter rewriter(analyses, this);
+  PassContext context(rewriter, *report);
+  llvm::DenseSet<std::pair<const char *, const Value *>> reported;
+  LimitListener listener([&](const Limit &limit) {
+    if (wantRemarks.empty())
+      return;
+    const Value *where = rewriter.offeredNode();
+    if (reported.insert({limit.name, where}).second)
+      sendRemark({Remark::Kind::Limit, where ? *where : module.main(), limit.str(), 0});
+  });
+  try {
+    return keepingRunnable(rewriter, [&]() -> Error {
+      if (!std::exchange(hasRunPass, true))
+        renewConstants(rewriter, /*onlyInsideRun=*/true);
+      uint64_t revision = module.revision();
+      if (std::exchange(sealedRevision, revision) != revision)
+        seals.record(module);
+      if (step.info->has(PassInfo::Trusted))
+        return step.pass->run(context);
+      Audit audit(module);
+      ANF_CHECK(step.pass->run(context));
+      return module.revision() == revision ? Error::success() : audit.check(rewriter);
+    });
+  } catch (const Misuse &misuse) {
+    const Value *offered = rewriter.offeredNode();
+    bool isElsewhere = offered && offered != misuse.where;
+    return makeError((isElsewhere ? "at " + describe(*offered) + ": " : "") + misuse.what());
+  }
+}
+
 Error PassManager::State::runPass(PipelineStep &step, AnalysisCache &analyses) {
   Module &module = analyses.module();
   PassRun run{*step.info, step.text, module};
   current = &run;
   for (auto &instrumentation : instrumentations)
-    if (Error error = instrumentation->beforePass(run))
-      return error;
+    ANF_CHECK(instrumentation->beforePass(run));
 
   uint64_t revision = module.revision();
   auto numNodes = static_cast<int64_t>(module.numNodes());
   OutputNames outputNames(module.main());
-  Error error = [&]() -> Error {
-    Rewriter rewriter(analyses, this);
-    PassContext context(rewriter, *report);
-    return keepingRunnable(rewriter, [&] {
-      if (!std::exchange(hasRunPass, true))
-        renewConstants(rewriter, /*onlyInsideRun=*/true);
-      if (std::exchange(sealedRevision, module.revision()) != module.revision())
-        seals.record(module);
-      return step.pass->run(context);
-    });
-  }();
+  Error error = runGuarded(step, analyses);
   // A lowering must reach every node, and a new interface is a new model.
   if (!error && module.revision() != revision && !step.info->has(PassInfo::Lowers) &&
       !step.info->has(PassInfo::ChangesInterface))
@@ -129,8 +152,7 @@ Error PassManager::State::runPass(PipelineStep &step, AnalysisCache &analyses) {
 Error PassManager::State::runFixpoint(PipelineStep &step, AnalysisCache &analyses) {
   for (uint64_t round = 0; round < step.maxRounds; ++round) {
     uint64_t revision = analyses.module().revision();
-    if (Error error = runSteps(step.body, analyses))
-      return error;
+    ANF_CHECK(runSteps(step.body, analyses));
     if (analyses.module().revision() == revision)
       return Error::success();
   }
@@ -152,8 +174,7 @@ Error PassManager::State::runSteps(Pipeline &steps, AnalysisCache &analyses) {
     // In the last round of a fixpoint, most passes have already seen this very module.
     if (step.idleRevision == analyses.module().revision() || hasGrownTooMuch(step))
       continue;
-    if (Error error = step.pass ? runPass(step, analyses) : runFixpoint(step, analyses))
-      return error;
+    ANF_CHECK(step.pass ? runPass(step, analyses) : runFixpoint(step, analyses));
   }
   return Error::success();
 }
@@ -199,7 +220,7 @@ uint64_t PassManager::numRewrites() const { return Impl->rewrites; }
 
 Error PassManager::run(Module &module) {
   Impl->rewrites = 0;
-  Impl->growthLimit = 10'000 + 2 * static_cast<int64_t>(module.numNodes());
+  Impl->growthLimit = static_cast<int64_t>(limits::Growth.most + 2 * module.numNodes());
   forEachPass(Impl->pipeline, [](PipelineStep &step) {
     step.idleRevision = step.growth = 0;
     step.isRetired = false;

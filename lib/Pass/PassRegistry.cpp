@@ -1,7 +1,7 @@
 #include "anf/Pass/PassRegistry.h"
 
 #include "Pipeline.h"
-#include "anf/IR/Escape.h"
+#include "anf/Support/Escape.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -30,6 +30,15 @@ void PassRegistry::addFunction(StringRef name, StringRef summary,
        traits,
        [run = std::move(run)] { return std::make_unique<FunctionPass>(run); },
        {}});
+}
+
+void PassRegistry::addFunction(StringRef name, StringRef summary, void (&edit)(Rewriter &),
+                               unsigned traits) {
+  auto run = [edit = &edit](PassContext &context) -> Error {
+    edit(context.rewriter());
+    return Error::success();
+  };
+  addFunction(name, summary, run, traits);
 }
 
 void PassRegistry::addPatterns(StringRef name, StringRef summary, std::vector<Pattern> patterns,

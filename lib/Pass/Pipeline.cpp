@@ -4,8 +4,8 @@
 //   value    = text in single or double quotes, or bare text in which brackets nest
 #include "Pipeline.h"
 
-#include "anf/IR/Escape.h"
-#include "anf/Pass/Suggest.h"
+#include "anf/Support/Escape.h"
+#include "anf/Support/Suggest.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -95,10 +95,8 @@ Error PipelineParser::parseOptions(StringRef passName, Pass &pass, bool inBraces
     }
     std::optional<StringRef> value;
     if (Rest.consume_front("=")) {
-      Expected<StringRef> parsed = parseValue();
-      if (!parsed)
-        return parsed.takeError();
-      value = *parsed;
+      ANF_TRY(parsed, parseValue());
+      value = parsed;
     }
     if (Error error = pass.options()[found - names.begin()]->parse(value))
       return withContext(passName, std::move(error));
@@ -124,8 +122,7 @@ Error PipelineParser::addNamed(StringRef name, bool hasOptions, bool inBraces, P
   if (!step.pass)
     return PipelineParser(Registry, info->pipeline, Depth + 1).parseAll(pipeline);
   if (hasOptions)
-    if (Error error = parseOptions(name, *step.pass, inBraces, step.text))
-      return error;
+    ANF_CHECK(parseOptions(name, *step.pass, inBraces, step.text));
   pipeline.push_back(std::move(step));
   return Error::success();
 }
@@ -141,16 +138,14 @@ Error PipelineParser::parseStep(Pipeline &pipeline) {
   PipelineStep step;
   step.text = name;
   if (consume("{"))
-    if (Error error = parseOptions(name, settings, /*inBraces=*/true, step.text))
-      return error;
+    ANF_CHECK(parseOptions(name, settings, /*inBraces=*/true, step.text));
   step.maxRounds = *settings.max;
   if (step.maxRounds == 0)
     return makeError("fixpoint: option 'max' needs a whole number from 1 up");
   if (!consume("("))
     return expected("'('");
   ++Depth;
-  if (Error error = parseList(step.body))
-    return error;
+  ANF_CHECK(parseList(step.body));
   --Depth;
   if (!consume(")"))
     return expected("',' or ')'");
@@ -163,8 +158,7 @@ Error PipelineParser::parseList(Pipeline &pipeline) {
   if (Depth > DeepestNesting)
     return makeError("pipelines nest more than " + Twine(DeepestNesting) + " deep");
   do {
-    if (Error error = parseStep(pipeline))
-      return error;
+    ANF_CHECK(parseStep(pipeline));
   } while (consume(","));
   return Error::success();
 }
@@ -172,8 +166,7 @@ Error PipelineParser::parseList(Pipeline &pipeline) {
 Error PipelineParser::parseAll(Pipeline &pipeline) {
   if (Rest.trim().empty())
     return Error::success();
-  if (Error error = parseList(pipeline))
-    return error;
+  ANF_CHECK(parseList(pipeline));
   return Rest.trim().empty() ? Error::success() : expected("','");
 }
 

@@ -1,6 +1,6 @@
 #include "anf/Pass/Plugin.h"
 
-#include "anf/IR/Escape.h"
+#include "anf/Support/Escape.h"
 
 #include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/ADT/SmallString.h"
@@ -56,8 +56,7 @@ static Error openPlugin(StringRef given, PassRegistry &registry) {
     return llvm::errorCodeToError(code);
   if (!llvm::sys::fs::is_regular_file(path))
     return makeError("it is not a file");
-  if (Error error = checkPluginFile(path))
-    return error;
+  ANF_CHECK(checkPluginFile(path));
 
   // Unlike LLVM's loader, this finds a missing symbol now rather than in the middle of a pass, and
   // keeps the names of one plugin from another.
@@ -68,14 +67,12 @@ static Error openPlugin(StringRef given, PassRegistry &registry) {
 
   PluginRegistry offered;
   reinterpret_cast<void (*)(PluginRegistry &)>(entry)(offered);
-  if (Error error = offered.takeErrors())
-    return error;
+  ANF_CHECK(offered.takeErrors());
 
   static llvm::SmallPtrSet<void *, 4> haveOperatorsRegistered;
   if (!haveOperatorsRegistered.count(library))
     for (const OpInfo &info : offered.operators())
-      if (Error error = registerOp(info))
-        return error;
+      ANF_CHECK(registerOp(info));
   haveOperatorsRegistered.insert(library);
 
   for (const PassInfo *info : offered.all())
@@ -85,8 +82,7 @@ static Error openPlugin(StringRef given, PassRegistry &registry) {
 
 Error loadPlugin(StringRef path, PassRegistry &registry) {
   // Earlier mistakes are not this plugin's.
-  if (Error error = registry.takeErrors())
-    return error;
+  ANF_CHECK(registry.takeErrors());
   if (Error error = openPlugin(path, registry))
     return withContext("cannot load the plugin " + quote(path), std::move(error));
   return Error::success();

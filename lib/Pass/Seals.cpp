@@ -1,7 +1,7 @@
 #include "Seals.h"
 
 #include "anf/IR/Layout.h"
-#include "anf/Rewrite/Sealing.h"
+#include "anf/MindSpore/GraphFlags.h"
 
 #include "llvm/ADT/SetVector.h"
 

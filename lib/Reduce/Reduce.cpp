@@ -2,8 +2,8 @@
 #include "anf/Reduce/Reduce.h"
 
 #include "Candidate.h"
-#include "anf/IR/Verifier.h"
-#include "anf/MindIR/Writer.h"
+#include "anf/Formats/MindIR/Writer.h"
+#include "anf/IR/Verify.h"
 
 #include <array>
 
@@ -53,10 +53,8 @@ size_t Reducer::countOpportunities(const Step &step) {
 }
 
 Expected<bool> Reducer::attempt(const Step &step, size_t first, size_t last, bool mustShrink) {
-  Expected<std::unique_ptr<Module>> copy = copyModule(*Best);
-  if (!copy)
-    return copy.takeError();
-  Module &module = **copy;
+  ANF_TRY(copy, copyModule(*Best));
+  Module &module = *copy;
   Candidate candidate(module, first, last);
   step.apply(candidate);
   candidate.sweep();
@@ -68,8 +66,7 @@ Expected<bool> Reducer::attempt(const Step &step, size_t first, size_t last, boo
   if (!accepted || !*accepted)
     return accepted;
   // Edits change the order of things, so opportunities are counted in a copy, as they are taken.
-  if (Error error = copyModule(module).moveInto(Best))
-    return error;
+  ANF_CHECK(copyModule(module).moveInto(Best));
   return true;
 }
 
@@ -79,10 +76,8 @@ Error Reducer::runStep(const Step &step, bool mustShrink) {
     // From the end, so that a success leaves the numbers of those still to try much as they were.
     for (size_t last = count; last > 0;) {
       size_t first = last - std::min(last, chunk);
-      Expected<bool> accepted = attempt(step, first, last, mustShrink);
-      if (!accepted)
-        return accepted.takeError();
-      if (*accepted)
+      ANF_TRY(accepted, attempt(step, first, last, mustShrink));
+      if (accepted)
         count = countOpportunities(step);
       last = std::min(first, count);
     }
@@ -92,8 +87,7 @@ Error Reducer::runStep(const Step &step, bool mustShrink) {
 
 Error Reducer::runSteps(ArrayRef<Step> steps, bool mustShrink) {
   for (const Step &step : steps)
-    if (Error error = runStep(step, mustShrink))
-      return error;
+    ANF_CHECK(runStep(step, mustShrink));
   return Error::success();
 }
 
@@ -101,11 +95,9 @@ Error Reducer::run() {
   std::array<size_t, 5> before{};
   do {
     before = measure(*Best);
-    if (Error error = runSteps(structuralSteps(), /*mustShrink=*/true))
-      return error;
+    ANF_CHECK(runSteps(structuralSteps(), /*mustShrink=*/true));
   } while (measure(*Best) != before);
-  if (Error error = runSteps(strippingSteps(), /*mustShrink=*/false))
-    return error;
+  ANF_CHECK(runSteps(strippingSteps(), /*mustShrink=*/false));
   return runStep(renamingStep(), /*mustShrink=*/false);
 }
 

@@ -2,7 +2,7 @@
 // not say which signal ended it, and on a timeout would leave a script's children running.
 #include "anf/Reduce/TestCommand.h"
 
-#include "anf/IR/Escape.h"
+#include "anf/Support/Escape.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -118,13 +118,10 @@ Ending TestCommand::await(pid_t child, Seconds timeout) {
 }
 
 Expected<TestCommand::Run> TestCommand::run(const Module &module, Seconds timeout) {
-  if (Error error = writeModel(module, ModelPath, ModelFormat))
-    return error;
+  ANF_CHECK(writeModel(module, ModelPath, ModelFormat));
   Clock::time_point started = Clock::now();
-  Expected<pid_t> child = start();
-  if (!child)
-    return child.takeError();
-  Ending ending = await(*child, timeout);
+  ANF_TRY(child, start());
+  Ending ending = await(child, timeout);
   if (Interruption)
     return makeError("interrupted");
   Seconds duration = Clock::now() - started;

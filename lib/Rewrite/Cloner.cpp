@@ -4,6 +4,7 @@
 #include "anf/Analysis/CallGraph.h"
 #include "anf/Analysis/Callees.h"
 #include "anf/Analysis/Captures.h"
+#include "anf/Ops/Options.h"
 
 namespace anf {
 
@@ -85,18 +86,18 @@ static PlacedBody copyWithNested(Rewriter &rewriter, Graph &source, ArrayRef<Gra
       rewriter.markUnsorted(*graph);
   }
 
-  auto copyOf = [&](Value *value) {
+  auto placed = [&](Value *value) {
     Value *copy = copies.lookup(value);
     return copy ? copy : value;
   };
   for (CNode *node : nodes) {
     for (Use &use : node->operandUses())
-      use.set(copyOf(use.get()));
+      use.set(placed(use.get()));
     rewriter.revisit(*node);
   }
   for (Graph *original : nested)
-    cast<Graph>(copies[original])->setOutput(copyOf(original->output()));
-  body.output = copyOf(source.output());
+    cast<Graph>(copies[original])->setOutput(placed(original->output()));
+  body.output = placed(source.output());
   return body;
 }
 
@@ -164,6 +165,10 @@ Graph *cloneGraph(Rewriter &rewriter, Graph &source) {
 
 Graph *cloneGraphAlone(Rewriter &rewriter, Graph &source) {
   return cloneWithNested(rewriter, source, {});
+}
+
+CNode *copyOf(Builder &builder, Value *tensor) {
+  return cantFail(buildOp(builder, "TensorMove", {tensor}, {}, tensor->type().withoutRefKey()));
 }
 
 } // namespace anf

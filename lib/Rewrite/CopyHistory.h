@@ -3,6 +3,7 @@
 #ifndef ANF_LIB_REWRITE_COPYHISTORY_H
 #define ANF_LIB_REWRITE_COPYHISTORY_H
 
+#include "anf/IR/Limits.h"
 #include "anf/IR/ValueMap.h"
 
 namespace anf {
@@ -21,17 +22,16 @@ public:
   /// Whether `maker` ends a long line of copies of `graph`, each made for the one before. Once it
   /// is true of a graph it stays so, since inlining may hide the line, and let it start again.
   bool breedsCopies(const Graph &graph, const Graph &maker) {
-    constexpr unsigned longestLine = 32, farthest = 1024;
     const Graph *origin = originOf(graph);
-    if (Entries[origin].breeds || Entries[origin].numCopies < longestLine)
+    if (Entries[origin].breeds || Entries[origin].numCopies < limits::CopyLine.most)
       return Entries[origin].breeds;
     unsigned length = 0;
     const Graph *ancestor = &maker;
-    for (unsigned step = 0; ancestor && step < farthest; ++step) {
+    for (unsigned step = 0; ancestor && limits::CopyAncestors.allowsAnother(step); ++step) {
       length += Entries.lookup(ancestor).origin == origin;
       ancestor = Entries.lookup(ancestor).maker;
     }
-    return Entries[origin].breeds = length >= longestLine;
+    return Entries[origin].breeds = !limits::CopyLine.allowsAnother(length);
   }
 
 private:

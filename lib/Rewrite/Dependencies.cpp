@@ -29,4 +29,22 @@ SmallVector<Value *, 2> neededDependencies(Rewriter &rewriter, ArrayRef<Value *>
   return needed;
 }
 
+bool isIdleEpilogue(CNode &depend) {
+  auto update = depend.builtin() == Builtin::Depend && depend.numArgs() == 2
+                    ? UpdateStateView::match(depend.arg(1))
+                    : std::nullopt;
+  if (!update || update->attached().empty())
+    return false;
+  Value *value = depend.arg(0);
+  Reach reach(value);
+  auto isOfCall = [](Value *attached) {
+    auto item = GetItemView::match(attached);
+    return CallView::match(item ? item->sequence() : attached).has_value();
+  };
+  return llvm::all_of(
+             update->attached(),
+             [&](Value *attached) { return isOfCall(attached) && reach.contains(attached); }) &&
+         (isa<Constant>(update->state()) || reach.contains(update->state()));
+}
+
 } // namespace anf

@@ -1,7 +1,7 @@
 // Lambda lifting, in time linear in the parameters and arguments that it adds.
+#include "anf/MindSpore/GraphFlags.h"
 #include "anf/Rewrite/Cloner.h"
 #include "anf/Rewrite/DeadCode.h"
-#include "anf/Rewrite/Sealing.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SmallPtrSet.h"

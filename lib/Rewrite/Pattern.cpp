@@ -1,8 +1,8 @@
 #include "anf/Rewrite/Pattern.h"
 
 #include "anf/Analysis/CallGraph.h"
+#include "anf/MindSpore/GraphFlags.h"
 #include "anf/Rewrite/Matchers.h"
-#include "anf/Rewrite/Sealing.h"
 
 namespace anf {
 
@@ -32,21 +32,23 @@ bool Root::takesCalls() const {
 
 class PatternDriver {
 public:
-  PatternDriver(Rewriter &rewriter, ArrayRef<Pattern> patterns)
-      : TheRewriter(rewriter), Patterns(patterns), Listed(rewriter.module()),
+  PatternDriver(Rewriter &rewriter, ArrayRef<Pattern> patterns, GraphOrder order)
+      : TheRewriter(rewriter), Patterns(patterns), Order(order), Listed(rewriter.module()),
         WantedPrimitives(rewriter.module()), Outer(std::exchange(rewriter.Touched, &Touched)) {}
   PatternDriver(const PatternDriver &) = delete;
   ~PatternDriver() { TheRewriter.Touched = Outer; }
-  bool run(GraphOrder order);
+  bool run();
 
 private:
   bool isWanted(const CNode &node);
   bool isAnyNodeWanted();
   void push(CNode &node);
+
   bool drain();
 
   Rewriter &TheRewriter;
   ArrayRef<Pattern> Patterns;
+  GraphOrder Order;
   /// A stack, so that what a rewrite touched is settled before the next node.
   std::vector<CNode *> Worklist;
   ValueMap<bool> Listed;
@@ -85,15 +87,17 @@ void PatternDriver::push(CNode &node) {
 
 /// Returns false if a limit ended the work.
 bool PatternDriver::drain() {
+  std::reverse(Worklist.begin(), Worklist.end());
+  bool isOnePass = Order == GraphOrder::EveryNodeOnce;
   while (!Worklist.empty()) {
     CNode &node = *Worklist.back();
     Worklist.pop_back();
     Listed[&node] = false;
-    if (node.isErased() || !node.hasUses())
+    if (node.isErased() || (!node.hasUses() && !isOnePass))
       continue;
     if (!TheRewriter.mayRewrite())
       return false;
-    if (isSealed(*node.graph())) {
+    if (!isOnePass && isSealed(*node.graph())) {
       (void)TheRewriter.decline(node, "it is part of a fused kernel");
       continue;
     }
@@ -102,22 +106,34 @@ bool PatternDriver::drain() {
         continue;
       TheRewriter.insertBefore(node);
       uint64_t revision = TheRewriter.module().revision();
+      // After a misuse it stays set, for the message.
+      CNode *outer = std::exchange(TheRewriter.Offered, &node);
       Outcome outcome = pattern.rewrite(node, TheRewriter);
+      TheRewriter.Offered = outer;
+      if (outcome.Failed && !outcome.Failed->declines)
+        reportMisuse(node, outcome.Failed->message);
+      if (outcome.Failed)
+        (void)TheRewriter.decline(node, outcome.Failed->message);
+      if (!outcome.isChange() && node.isErased())
+        break;
       // Putting a node in its own place is no change, and would be offered again without end.
       if (!outcome.isChange() || TheRewriter.module().revision() == revision)
         continue;
       TheRewriter.applied(node, outcome.counter());
       if (++Rewrites > MostRewrites) {
+        limits::Rewrites.reach();
         TheRewriter.reachedLimit("stopped after " + Twine(Rewrites) +
                                  " rewrites; two patterns may be undoing each other");
         return false;
       }
       // A node that was changed in place may match again.
-      push(node);
+      if (!isOnePass)
+        push(node);
       break;
     }
-    for (CNode *touched : llvm::reverse(Touched))
-      push(*touched);
+    if (!isOnePass)
+      for (CNode *touched : llvm::reverse(Touched))
+        push(*touched);
     Touched.clear();
   }
   return true;
@@ -137,18 +153,25 @@ static void prefetchGraphs(ArrayRef<Graph *> graphs, size_t current) {
       __builtin_prefetch(reinterpret_cast<const char *>(first) + offset);
 }
 
-bool PatternDriver::run(GraphOrder order) {
+bool PatternDriver::run() {
   if (!isAnyNodeWanted())
     return false;
-  MostRewrites = 100'000 + 32 * TheRewriter.module().numNodes();
-  std::vector<Graph *> graphs = TheRewriter.analysis<CallGraph>().topDown();
-  if (order == GraphOrder::CalleesFirst)
+  MostRewrites = limits::Rewrites.most + 32 * TheRewriter.module().numNodes();
+  std::vector<Graph *> graphs;
+  if (Order == GraphOrder::EveryNodeOnce) {
+    for (Graph &graph : TheRewriter.module().graphs())
+      for (CNode &node : graph.nodes())
+        push(node);
+    drain();
+  } else {
+    graphs = TheRewriter.analysis<CallGraph>().topDown();
+  }
+  if (Order == GraphOrder::CalleesFirst)
     std::reverse(graphs.begin(), graphs.end());
   for (size_t index = 0; index < graphs.size(); ++index) {
     prefetchGraphs(graphs, index);
     for (CNode &node : graphs[index]->nodes())
       push(node);
-    std::reverse(Worklist.begin(), Worklist.end());
     if (!drain())
       break;
   }
@@ -157,7 +180,7 @@ bool PatternDriver::run(GraphOrder order) {
 }
 
 bool applyPatterns(Rewriter &rewriter, ArrayRef<Pattern> patterns, GraphOrder order) {
-  return PatternDriver(rewriter, patterns).run(order);
+  return PatternDriver(rewriter, patterns, order).run();
 }
 
 } // namespace anf

@@ -36,7 +36,11 @@ bool Reach::contains(Value *value) {
     for (Value *operand : Queue[Next]->operands())
       add(operand);
   }
-  return Found.contains(value) || isOperandOfFound(*value);
+  if (Found.contains(value) || isOperandOfFound(*value))
+    return true;
+  if (Next < Queue.size())
+    limits::ReachSearch.reach();
+  return false;
 }
 
 /// Sees into the nodes that were too wide to search.
@@ -68,7 +72,7 @@ SmallVector<Value *, 2> lostEffects(Rewriter &rewriter, ArrayRef<Value *> droppe
 
   Reach reach(kept, region);
   llvm::SmallDenseSet<Value *, 8> seen;
-  int64_t fuel = 256;
+  Fuel fuel(limits::ClosureEffects);
   while (!pending.empty()) {
     auto [value, dies] = pending.pop_back_val();
     // A search cannot find what only the dying use.
@@ -86,31 +90,13 @@ SmallVector<Value *, 2> lostEffects(Rewriter &rewriter, ArrayRef<Value *> droppe
     bool isNeedless = builtin != Builtin::UpdateState &&
                       (effects.ofNode(*node).isPure() || (dies && builtin == Builtin::Load));
     bool isClosure = builtin != Builtin::None && mayHoldFunction(node);
-    if (isNeedless && (dies || (isClosure && (fuel -= node->numOperands()) >= 0)))
+    if (isNeedless && (dies || (isClosure && fuel.spend(node->numOperands()))))
       for (Value *operand : llvm::reverse(node->operands()))
         consider(operand, dies);
     else
       lost.push_back(value);
   }
   return lost;
-}
-
-bool isIdleEpilogue(CNode &depend) {
-  auto update = depend.builtin() == Builtin::Depend && depend.numArgs() == 2
-                    ? UpdateStateView::match(depend.arg(1))
-                    : std::nullopt;
-  if (!update || update->attached().empty())
-    return false;
-  Value *value = depend.arg(0);
-  Reach reach(value);
-  auto isOfCall = [](Value *attached) {
-    auto item = GetItemView::match(attached);
-    return CallView::match(item ? item->sequence() : attached).has_value();
-  };
-  return llvm::all_of(
-             update->attached(),
-             [&](Value *attached) { return isOfCall(attached) && reach.contains(attached); }) &&
-         (isa<Constant>(update->state()) || reach.contains(update->state()));
 }
 
 } // namespace anf

@@ -17,7 +17,7 @@ public:
   bool hasFound(Value *value) const { return Found.contains(value); }
 
 private:
-  static constexpr size_t InitialFuel = 384;
+  static constexpr size_t InitialFuel = limits::ReachSearch.most;
   static constexpr size_t FuelPerQuestion = 16;
   static constexpr size_t NodesOfLongSearch = 8;
   void add(Value *value);
@@ -35,10 +35,6 @@ private:
 /// die, so as not to keep those alive.
 SmallVector<Value *, 2> lostEffects(Rewriter &rewriter, ArrayRef<Value *> dropped,
                                     ArrayRef<Value *> kept, ArrayRef<CNode *> region = {});
-
-/// An export ends a graph with `Depend(r, UpdateState(u, r))`, where `r` is a call that takes `u`.
-/// Whether the node is that Depend, or another whose wait for a call adds nothing.
-bool isIdleEpilogue(CNode &depend);
 
 } // namespace anf
 

@@ -4,8 +4,15 @@
 #include "Reach.h"
 #include "anf/Analysis/Callees.h"
 #include "anf/Analysis/Captures.h"
+#include "anf/Ops/Options.h"
 
 namespace anf {
+
+Outcome::Outcome(Error error) {
+  bool declines = error.isA<NotKnown>();
+  if (error)
+    Failed = std::make_shared<Failure>(Failure{toString(std::move(error)), declines});
+}
 
 Rewriter::~Rewriter() { sortMarkedGraphs(); }
 
@@ -60,6 +67,10 @@ void Rewriter::replace(CNode &node, Value *value) {
 void Rewriter::replace(CNode &node, Value *value, ArrayRef<Value *> dropped) {
   if (value == &node)
     return;
+  if (!value)
+    reportMisuse(node, "it is replaced by null");
+  value->checkNotErased();
+  node.checkNotErased();
   if (!dropped.empty()) {
     InsertionGuard guard(*this);
     // The new value is usually built ahead of the node, but may have been built just after it.
@@ -106,10 +117,14 @@ void Rewriter::setUse(Use &use, Value *value) {
 void Rewriter::replaceUses(Value *from, Value *to) {
   if (from == to)
     return;
-  if (Touched)
-    for (Use &use : from->uses())
+  if (Touched) {
+    for (Use &use : from->uses()) {
+      if (to && use.user() == to)
+        reportMisuse(*from, "it is replaced by a node that uses it, which makes a cycle");
       if (use.user())
         revisit(*use.user());
+    }
+  }
   from->replaceAllUsesWith(to);
 }
 

@@ -1,6 +1,7 @@
 #include "anf/Rewrite/Signature.h"
 
-#include "anf/Rewrite/Sealing.h"
+#include "anf/Analysis/LookThrough.h"
+#include "anf/MindSpore/GraphFlags.h"
 
 namespace anf {
 
@@ -128,21 +129,21 @@ void SignatureEditor::takeApart(Value *value, const PartsWithin &parts,
     return taken.push_back(value);
 
   // Many sites may share one long chain of Depends.
-  constexpr unsigned longestChain = 16;
-  SmallVector<Value *> bypassed;
-  Value *core = value;
-  bool isShared = !core->hasOneUse();
-  for (unsigned step = 0; step < longestChain && DependView::match(core); step += isShared) {
-    llvm::append_range(bypassed, DependView::match(core)->dependencies());
-    core = DependView::match(core)->value();
-    isShared |= !core->hasOneUse();
-  }
+  uint64_t numShared = 0;
+  bool isShared = false;
+  auto isNear = [&](CNode &depend) {
+    isShared |= !depend.hasOneUse();
+    numShared += isShared && &depend != value;
+    return limits::SharedChain.allowsAnother(numShared);
+  };
+  Resolution behind = lookThrough(value, {.limit = {}, .mayEnter = isNear});
+  Value *core = behind.target;
   auto sequence = SequenceView::match(core);
   const Literal *literal = literalOf(core);
   bool isLiteral = literal && literal->isSequence() && literal->elements().size() == parts.length();
   bool isVisible = isLiteral || (sequence && sequence->elements().size() == parts.length());
   if (isVisible)
-    llvm::append_range(dropped, bypassed);
+    llvm::append_range(dropped, behind.bypassed);
 
   for (unsigned index = 0; index < parts.length(); ++index) {
     PartsWithin inner = parts.element(index);
@@ -150,7 +151,7 @@ void SignatureEditor::takeApart(Value *value, const PartsWithin &parts,
       // An element of a shared sequence lives on, which only the sequence itself shows.
       if (isVisible && sequence &&
           !TheRewriter.effects().reachedBy(sequence->elements()[index]).isPure())
-        dropped.push_back(isShared ? core : sequence->elements()[index]);
+        dropped.push_back(behind.isShared ? core : sequence->elements()[index]);
     } else if (isLiteral) {
       takeApart(TheRewriter.constant(literal->elements()[index]), inner, taken, dropped);
     } else if (isVisible) {
@@ -204,9 +205,7 @@ void SignatureEditor::changeOutput(Graph &graph, const SignatureChange &change) 
   if (graph.resultTypeRecord())
     graph.setResultType(changedResultType(graph.resultType(), change));
 
-  Value *core = output;
-  while (core->graph() == &graph && DependView::match(core))
-    core = DependView::match(core)->value();
+  Value *core = bareOutput(graph).target;
   const SignatureChange *ofCallee = Results.lookup(core);
   if (ofCallee && ofCallee->result->paths == change.result->paths &&
       returnsBarePart(*ofCallee) == returnsBarePart(change)) {

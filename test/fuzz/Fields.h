@@ -2,7 +2,7 @@
 #ifndef ANF_TEST_FUZZ_FIELDS_H
 #define ANF_TEST_FUZZ_FIELDS_H
 
-#include "anf/IR/LLVM.h"
+#include "anf/Support/LLVM.h"
 
 namespace anf::fuzz {
 

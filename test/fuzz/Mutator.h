@@ -2,7 +2,7 @@
 #ifndef ANF_TEST_FUZZ_MUTATOR_H
 #define ANF_TEST_FUZZ_MUTATOR_H
 
-#include "anf/IR/LLVM.h"
+#include "anf/Support/LLVM.h"
 
 #include <random>
 

@@ -1,18 +1,19 @@
 // libFuzzer's entry points. One program holds all the targets, and `--target=NAME` chooses.
 // Refusing an input is fine. What is accepted must survive every writer, and be read back.
-#include "../../tools/anf-run/Npy.h"
 #include "Fields.h"
+#include "anf/Formats/Npy.h"
 
-#include "anf/Dot/Reader.h"
-#include "anf/Dot/Writer.h"
-#include "anf/Eval/Equivalence.h"
-#include "anf/IR/Verifier.h"
-#include "anf/MindIR/Reader.h"
-#include "anf/MindIR/Writer.h"
+#include "anf/Equivalence/Equivalence.h"
+#include "anf/Formats/Dot/Reader.h"
+#include "anf/Formats/Dot/Writer.h"
+#include "anf/Formats/MindIR/Reader.h"
+#include "anf/Formats/MindIR/Writer.h"
+#include "anf/Formats/Text/Parser.h"
+#include "anf/Formats/Text/Printer.h"
+#include "anf/IR/Verify.h"
+#include "anf/MindSpore/Runnable.h"
 #include "anf/Pass/PassManager.h"
 #include "anf/Passes/Passes.h"
-#include "anf/Text/Parser.h"
-#include "anf/Text/Printer.h"
 
 namespace anf::fuzz {
 

@@ -6,7 +6,7 @@ cd "$(dirname "$0")/../.."
 seconds=${1:-1200}
 build=$PWD/build-fuzz
 
-test/install-packages.sh clang-19 libclang-rt-19-dev
+tools/install-packages.sh clang-19 libclang-rt-19-dev
 cmake -S . -B "$build" -G Ninja -DCMAKE_C_COMPILER=clang-19 -DCMAKE_CXX_COMPILER=clang++-19 \
   -DCMAKE_CXX_FLAGS_RELEASE="-O1 -gline-tables-only" -DANF_LIBFUZZER=ON \
   -DANF_SANITIZE=address,undefined,fuzzer-no-link -DANF_BUILD_BENCHMARKS=OFF

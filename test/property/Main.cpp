@@ -1,10 +1,10 @@
 // anf-property-test: every pass, and random pipelines, on random programs (docs/testing-tools.md).
 #include "Properties.h"
-#include "anf/File/ModelFile.h"
-#include "anf/File/Tool.h"
+#include "anf/Formats/ModelFile.h"
 #include "anf/Generate/RandomProgram.h"
 #include "anf/Pass/PassManager.h"
 #include "anf/Passes/Passes.h"
+#include "anf/Support/Tool.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"

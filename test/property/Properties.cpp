@@ -1,14 +1,15 @@
 #include "Properties.h"
 
-#include "anf/Eval/Equivalence.h"
-#include "anf/Eval/Interpreter.h"
-#include "anf/File/ModelFile.h"
-#include "anf/IR/Verifier.h"
-#include "anf/MindIR/Writer.h"
+#include "anf/Equivalence/Equivalence.h"
+#include "anf/Formats/MindIR/Writer.h"
+#include "anf/Formats/ModelFile.h"
+#include "anf/Formats/Text/Printer.h"
+#include "anf/IR/Verify.h"
+#include "anf/Interpreter/Interpreter.h"
+#include "anf/MindSpore/Runnable.h"
 #include "anf/MindSpore/Writes.h"
 #include "anf/Ops/Effects.h"
 #include "anf/Pass/PassManager.h"
-#include "anf/Text/Printer.h"
 
 namespace anf::property {
 

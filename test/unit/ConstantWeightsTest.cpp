@@ -1,7 +1,7 @@
 // Each way in which a write can reach a weight, and in which a weight can reach a parameter.
 #include "anf/Analysis/ConstantWeights.h"
-#include "anf/IR/Verifier.h"
-#include "anf/Text/Parser.h"
+#include "anf/Formats/Text/Parser.h"
+#include "anf/IR/Verify.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "anf/Dot/Reader.h"
+#include "anf/Formats/Dot/Reader.h"
 
 #include <gtest/gtest.h>
 

@@ -4,10 +4,10 @@
 #include "anf/Analysis/Captures.h"
 #include "anf/Analysis/ConstantWeights.h"
 #include "anf/Analysis/Constants.h"
-#include "anf/File/ModelFile.h"
+#include "anf/Formats/ModelFile.h"
 #include "anf/Pass/PassManager.h"
 #include "anf/Rewrite/Cloner.h"
-#include "anf/Rewrite/Inliner.h"
+#include "anf/Transforms/Inliner.h"
 
 #include <gtest/gtest.h>
 

@@ -1,12 +1,12 @@
 // Gradients agree with finite differences.
-#include "anf/Rewrite/Gradient.h"
-#include "anf/Eval/Interpreter.h"
-#include "anf/File/ModelFile.h"
+#include "anf/Transforms/Gradient.h"
+#include "anf/Formats/ModelFile.h"
+#include "anf/Formats/Text/Parser.h"
 #include "anf/Generate/RandomProgram.h"
-#include "anf/IR/Verifier.h"
+#include "anf/IR/Verify.h"
+#include "anf/Interpreter/Interpreter.h"
 #include "anf/Ops/Elements.h"
 #include "anf/Ops/Gradient.h"
-#include "anf/Text/Parser.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"

@@ -2,9 +2,9 @@
 #include "anf/Analysis/AnalysisCache.h"
 #include "anf/IR/Builder.h"
 #include "anf/IR/Dominators.h"
-#include "anf/IR/Escape.h"
 #include "anf/IR/Layout.h"
-#include "anf/IR/Verifier.h"
+#include "anf/IR/Verify.h"
+#include "anf/Support/Escape.h"
 
 #include <gtest/gtest.h>
 

@@ -1,6 +1,6 @@
 // The table of operators: effects, options in each dialect, plugins' entries, and shape rules on
 // unknown dimensions. The kernels' values are tested in test/mindspore/test_kernels.py.
-#include "../../lib/Ops/Shapes.h"
+#include "anf/Ops/Shapes.h"
 
 #include "anf/Ops/Elements.h"
 #include "anf/Ops/Kernel.h"

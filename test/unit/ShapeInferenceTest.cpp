@@ -1,12 +1,13 @@
 // Shape inference against the interpreter: each value of a random program is compared, as it is
 // computed, with what was inferred of it.
-#include "anf/Eval/Interpreter.h"
 #include "anf/Generate/RandomProgram.h"
 #include "anf/IR/Layout.h"
-#include "anf/IR/Verifier.h"
+#include "anf/IR/Verify.h"
+#include "anf/Interpreter/Interpreter.h"
 #include "anf/Ops/Kernel.h"
+#include "anf/Passes/Steps.h"
 #include "anf/Rewrite/DeadCode.h"
-#include "anf/Rewrite/Types.h"
+#include "anf/Transforms/Types.h"
 
 #include <gtest/gtest.h>
 

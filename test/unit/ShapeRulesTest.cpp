@@ -1,8 +1,8 @@
 // Every shape rule against its kernel, on random operands of which the rule is told all or part.
+#include "anf/Formats/Text/Printer.h"
 #include "anf/Ops/Elements.h"
 #include "anf/Ops/Options.h"
 #include "anf/Ops/ShapeRule.h"
-#include "anf/Text/Printer.h"
 
 #include "llvm/ADT/StringSet.h"
 

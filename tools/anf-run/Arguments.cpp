@@ -1,13 +1,13 @@
 // Reads an input from the command line, and holds it to the input's type.
 #include "Arguments.h"
 
-#include "Npy.h"
+#include "anf/Formats/Npy.h"
 
-#include "anf/Eval/Interpreter.h"
-#include "anf/IR/Escape.h"
 #include "anf/IR/Layout.h"
+#include "anf/Interpreter/Interpreter.h"
 #include "anf/Ops/Elements.h"
 #include "anf/Ops/Kernel.h"
+#include "anf/Support/Escape.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"
@@ -148,8 +148,7 @@ static Expected<Literal> fromJson(const json::Value &value, const Type &type, DT
     std::vector<Literal> elements(array->size());
     for (size_t index = 0; index < elements.size(); ++index) {
       Type item = type.hasDynamicLength() ? type.dynamicItem() : type.elements()[index];
-      if (Error error = fromJson((*array)[index], item, guess).moveInto(elements[index]))
-        return error;
+      ANF_CHECK(fromJson((*array)[index], item, guess).moveInto(elements[index]));
     }
     return type.kind() == Type::Kind::List ? Literal::list(std::move(elements))
                                            : Literal::tuple(std::move(elements));
@@ -161,31 +160,25 @@ static Expected<Literal> fromJson(const json::Value &value, const Type &type, DT
   if (type.isKnown() && !((type.isTensor() || type.isScalar()) && isNumeric(type.dtype())))
     return makeError("this cannot be a value of type " + type.str());
 
-  Expected<Numbers> numbers = flatten(value);
-  if (!numbers)
-    return numbers.takeError();
-  if (numbers->shape.empty() && type.hasStaticShape()) {
+  ANF_TRY(numbers, flatten(value));
+  if (numbers.shape.empty() && type.hasStaticShape()) {
     int64_t count = *countElements(type.shape());
     if (count > OpCall::DefaultElementLimit)
       return makeError(type.str() + " is too large to fill");
-    numbers->shape.assign(type.shape().begin(), type.shape().end());
-    numbers->values.assign(count, &value);
+    numbers.shape.assign(type.shape().begin(), type.shape().end());
+    numbers.values.assign(count, &value);
   }
-  Expected<Tensor> tensor = makeTensor(*numbers, type.isKnown() ? type.dtype() : guess);
-  if (!tensor)
-    return tensor.takeError();
-  return holdToType(std::move(*tensor), type);
+  ANF_TRY(tensor, makeTensor(numbers, type.isKnown() ? type.dtype() : guess));
+  return holdToType(std::move(tensor), type);
 }
 
 static Expected<Literal> parseValue(StringRef text, const Type &type) {
   if (endsWith(text, ".npy")) {
-    Expected<Tensor> tensor = readNpy(text);
-    if (!tensor)
-      return tensor.takeError();
+    ANF_TRY(tensor, readNpy(text));
     // NumPy has no bf16.
-    if (type.isTensor() && type.dtype() == DType::BF16 && tensor->dtype() == DType::F32)
-      *tensor = castTensor(*tensor, DType::BF16);
-    return holdToType(std::move(*tensor), type);
+    if (type.isTensor() && type.dtype() == DType::BF16 && tensor.dtype() == DType::F32)
+      tensor = castTensor(tensor, DType::BF16);
+    return holdToType(std::move(tensor), type);
   }
 
   // The JSON parser recurses.

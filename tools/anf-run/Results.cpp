@@ -1,13 +1,13 @@
 // Prints results, or writes them as .npy files.
 #include "Results.h"
 
-#include "Npy.h"
+#include "anf/Formats/Npy.h"
 
-#include "anf/File/OutputFile.h"
-#include "anf/File/SignalBlock.h"
-#include "anf/IR/Escape.h"
+#include "anf/Formats/Text/Printer.h"
 #include "anf/Ops/Elements.h"
-#include "anf/Text/Printer.h"
+#include "anf/Support/Escape.h"
+#include "anf/Support/OutputFile.h"
+#include "anf/Support/SignalBlock.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"
@@ -160,17 +160,14 @@ Error writeResults(const RunResult &result, bool withWeights, StringRef prefix) 
   // All are written before any is renamed, so that results of two runs are never mixed.
   std::vector<std::unique_ptr<OutputFile>> files;
   for (const auto &[name, value] : arrays) {
-    if (Error error =
-            OutputFile::open((prefix + "." + name + ".npy").str()).moveInto(files.emplace_back()))
-      return error;
+    ANF_CHECK(
+        OutputFile::open((prefix + "." + name + ".npy").str()).moveInto(files.emplace_back()));
     writeNpy(*numbersIn(value), files.back()->stream());
-    if (Error error = files.back()->close())
-      return error;
+    ANF_CHECK(files.back()->close());
   }
   SignalBlock untilDone;
   for (std::unique_ptr<OutputFile> &file : files)
-    if (Error error = file->commit())
-      return error;
+    ANF_CHECK(file->commit());
   return Error::success();
 }
 

@@ -2,7 +2,7 @@
 #ifndef ANF_TOOLS_RUN_RESULTS_H
 #define ANF_TOOLS_RUN_RESULTS_H
 
-#include "anf/Eval/Interpreter.h"
+#include "anf/Interpreter/Interpreter.h"
 
 namespace anf {
 

@@ -2,29 +2,15 @@
 #ifndef ANF_ANALYSIS_CALLEES_H
 #define ANF_ANALYSIS_CALLEES_H
 
-#include "anf/IR/Views.h"
+#include "anf/Analysis/LookThrough.h"
 
 namespace anf {
 
 /// False if the value's type or definition shows that it holds no function. Constant time.
 bool mayHoldFunction(const Value *value);
 
-/// A value, seen through Partials, Depends, and constant indices into MakeTuples.
-struct Resolution {
-  /// What is left: a graph, a primitive, a choice, a parameter, the result of a call...
-  Value *target = nullptr;
-  /// What the Partials on the way bind, in the order of the target's parameters.
-  SmallVector<Value *> boundArgs;
-  /// What was evaluated on the way and is left out: dependencies, and the tuples indexed.
-  SmallVector<Value *, 2> bypassed;
-  /// The target or, if that indexes a tuple that cannot be seen, that tuple.
-  Value *source = nullptr;
-  unsigned numPartials = 0;
-  unsigned steps = 0;
-};
-
-/// Stops after `maxSteps` nodes; the result is then right, but less resolved.
-Resolution resolve(Value *value, unsigned maxSteps = 64);
+/// `lookThrough` Depends, Partials and tuples, for at most `maxSteps` nodes.
+Resolution resolve(Value *value, unsigned maxSteps = limits::Chain.most);
 
 /// Appends the graphs and primitives that calling `callee` may run, looking through choices too.
 /// Returns false if there may be others.

@@ -32,7 +32,7 @@ std::optional<size_t> selectedArm(const ChoiceView &choice, const Literal &selec
 /// again.
 class KnownValues {
 public:
-  static constexpr int64_t ElementLimit = 256;
+  static constexpr int64_t ElementLimit = limits::KnownElements.most;
 
   static constexpr bool FollowsEdits = true;
 

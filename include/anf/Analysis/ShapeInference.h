@@ -1,5 +1,5 @@
 // The types and shapes of a module's values, worked out from those of its inputs
-// (docs/passes/infer-shapes.md). Nothing here changes the module: Rewrite/Types.h does that.
+// (docs/passes/infer-shapes.md). Nothing here changes the module: Transforms/Types.h does that.
 #ifndef ANF_ANALYSIS_SHAPEINFERENCE_H
 #define ANF_ANALYSIS_SHAPEINFERENCE_H
 
@@ -15,8 +15,6 @@ struct InferenceOptions {
   bool separatesSignatures = true;
   /// The most nodes to infer again for further signatures, beyond the number in the module.
   uint64_t budget = 100'000;
-  /// Whether `inferShapes` refuses to resize an input whose old size seems to be in a constant.
-  bool refusesBakedSizes = false;
 };
 
 /// A graph, as it is used with one signature.

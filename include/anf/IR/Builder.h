@@ -22,7 +22,8 @@ public:
   Module &module() const { return *TheModule; }
   bool hasInsertionPoint() const { return Where != nullptr; }
   Graph &graph() const {
-    assert(Where && "the builder has no insertion point");
+    if (!Where)
+      reportMisuse(TheModule->main(), "the builder has no insertion point");
     return *Where;
   }
   /// The node that new ones go ahead of; null at the end of the graph.
@@ -39,7 +40,8 @@ public:
 
   /// `callee(args...)` for any callee. A direct call defaults to its graph's result type.
   CNode *apply(Value *callee, ArrayRef<Value *> args, const Type &type = {});
-  /// An operator, with exactly these operands and attributes.
+  /// `apply` of a primitive, with exactly these operands and attributes. A pass wants `buildOp`,
+  /// which places the options and infers the type.
   CNode *op(StringRef opName, ArrayRef<Value *> args, const Type &type = {},
             ArrayRef<Attribute> attributes = {});
   Constant *constant(const Literal &literal) { return TheModule->constant(literal); }

@@ -2,7 +2,7 @@
 #ifndef ANF_IR_BUILTIN_H
 #define ANF_IR_BUILTIN_H
 
-#include "anf/IR/LLVM.h"
+#include "anf/Support/LLVM.h"
 
 namespace anf {
 

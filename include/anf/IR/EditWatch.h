@@ -2,7 +2,7 @@
 #ifndef ANF_IR_EDITWATCH_H
 #define ANF_IR_EDITWATCH_H
 
-#include "anf/IR/LLVM.h"
+#include "anf/Support/LLVM.h"
 
 #include <memory>
 #include <vector>

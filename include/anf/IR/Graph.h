@@ -61,7 +61,11 @@ public:
   bool isMain() const;
 
   ArrayRef<Parameter *> parameters() const { return {Parameters, NumParameters}; }
-  Parameter *parameter(unsigned index) const { return parameters()[index]; }
+  Parameter *parameter(unsigned index) const {
+    if (index >= NumParameters)
+      reportMisuse(*this, "it has no parameter " + Twine(index));
+    return parameters()[index];
+  }
   unsigned numParameters() const { return NumParameters; }
   /// Appends a parameter. Callers are left as they are.
   Parameter *addParameter(const Type &type = {}, StringRef nameHint = {});
@@ -122,6 +126,7 @@ private:
   friend class Module;
   Graph(Module &module, uint32_t graphId);
   void reserveParameters(size_t count);
+  void checkPosition(const CNode *before) const;
 
   uint32_t GraphId;
   mutable NodeList Nodes;

@@ -3,6 +3,7 @@
 #ifndef ANF_IR_LAYOUT_H
 #define ANF_IR_LAYOUT_H
 
+#include "anf/IR/Describe.h"
 #include "anf/IR/ValueMap.h"
 
 #include "llvm/ADT/DenseSet.h"
@@ -57,9 +58,6 @@ private:
   llvm::DenseSet<StringRef> GraphNames;
   ValueMap<std::optional<Type>> Derived;
 };
-
-/// For messages, such as `node 'f:sum' in graph 'f'`.
-std::string describe(const Value &value);
 
 } // namespace anf
 

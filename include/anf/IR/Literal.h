@@ -57,6 +57,25 @@ public:
   /// `encoded` means something only to the format that made it.
   static Literal opaque(std::string encoded);
 
+  /// The usual literal for a C++ value: a bool, an i64, an f32, a string, an element type, or a
+  /// tuple of i64 for a Shape.
+  template <typename T> static Literal of(const T &value) {
+    if constexpr (std::is_same_v<T, bool>)
+      return boolean(value);
+    else if constexpr (std::is_integral_v<T>)
+      return integer(static_cast<int64_t>(value));
+    else if constexpr (std::is_floating_point_v<T>)
+      return real(value);
+    else if constexpr (std::is_same_v<T, DType>)
+      return elementType(value);
+    else if constexpr (std::is_convertible_v<T, StringRef>)
+      return string(value);
+    else if constexpr (std::is_convertible_v<T, Literal>)
+      return value;
+    else
+      return integers(value);
+  }
+
   Kind kind() const;
   bool isNone() const { return kind() == Kind::None; }
   bool isSequence() const { return kind() == Kind::Tuple || kind() == Kind::List; }
@@ -94,6 +113,12 @@ private:
   const Storage &storage() const;
   std::shared_ptr<const Storage> Impl;
 };
+
+/// What `Literal::of` takes, besides a literal.
+template <typename T>
+concept PlainValue =
+    std::is_arithmetic_v<T> || std::is_same_v<T, DType> || std::is_convertible_v<T, StringRef> ||
+    std::is_convertible_v<T, ArrayRef<int64_t>>;
 
 } // namespace anf
 

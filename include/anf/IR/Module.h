@@ -154,6 +154,9 @@ private:
 };
 
 inline void Use::set(Value *value) {
+  Holder->checkNotErased();
+  if (value)
+    value->checkNotErased();
   Module &module = Holder->module();
   ++module.Revision;
   unlink();

@@ -170,16 +170,19 @@ public:
   ValueRange operands() const { return {Operands, NumOperands}; }
   MutableArrayRef<Use> operandUses() const { return {Operands, NumOperands}; }
 
-  Value *callee() const { return Operands[0].get(); }
-  unsigned numArgs() const { return NumOperands - 1; }
-  ValueRange args() const { return {Operands + 1, NumOperands - 1}; }
-  Value *arg(unsigned index) const {
-    assert(index < numArgs() && "argument out of range");
-    return Operands[index + 1].get();
+  Value *callee() const {
+    checkNotErased();
+    return Operands[0].get();
   }
+  unsigned numArgs() const { return NumOperands - 1; }
+  ValueRange args() const {
+    checkNotErased();
+    return {Operands + 1, NumOperands - 1};
+  }
+  Value *arg(unsigned index) const { return argUse(index).get(); }
 
   void setCallee(Value *callee) { Operands[0].set(callee); }
-  void setArg(unsigned index, Value *value) { operandUses()[index + 1].set(value); }
+  void setArg(unsigned index, Value *value) { argUse(index).set(value); }
   /// Replaces every operand, and keeps the node's name, type and notes.
   void setOperands(Value *callee, ArrayRef<Value *> args);
 
@@ -223,6 +226,13 @@ private:
   friend class Graph;
   friend class Use;
   CNode(Module &module, Graph &graph) : Value(Kind::CNode, module, &graph) {}
+  Use &argUse(unsigned index) const {
+    if (index >= numArgs() || isErased())
+      reportMissingArg(index);
+    return Operands[index + 1];
+  }
+  [[noreturn]] void reportMissingArg(unsigned index) const;
+  static void checkOperands(Value *callee, ArrayRef<Value *> args);
   void linkOperands(Use *storage, Value *callee, ArrayRef<Value *> args);
 
   Use *Operands = nullptr;

@@ -12,6 +12,8 @@ namespace anf {
 struct Attribute {
   Attribute(StringRef name, Literal value, StringRef encoded = {})
       : name(name), value(std::move(value)), encoded(encoded) {}
+  template <PlainValue T>
+  Attribute(StringRef name, const T &value) : Attribute(name, Literal::of(value)) {}
 
   std::string name;
   Literal value;

@@ -2,7 +2,7 @@
 #ifndef ANF_IR_TENSOR_H
 #define ANF_IR_TENSOR_H
 
-#include "anf/IR/LLVM.h"
+#include "anf/Support/LLVM.h"
 
 #include <cstdint>
 #include <cstring>

@@ -13,6 +13,9 @@ class Graph;
 class Module;
 class Value;
 
+/// For a pass that breaks the rules of this API, in any kind of build. Throws a Misuse.
+[[noreturn]] void reportMisuse(const Value &where, const Twine &mistake);
+
 /// One edge: an operand of a CNode, or the output of a Graph. It is linked into its value's
 /// list of uses, so changing it takes constant time.
 class Use {
@@ -23,6 +26,8 @@ public:
 
   Value *get() const { return Used; }
   void set(Value *value);
+  /// For messages: the value or, once that was dropped, the one that it had.
+  Value *lastValue() const { return Used ? Used : Dropped; }
 
   /// The node that has this operand; null for a graph's output.
   CNode *user() const;
@@ -46,7 +51,10 @@ private:
 
   Value *Used = nullptr;
   Use *Next = nullptr;
-  Use **Previous = nullptr;
+  union {
+    Use **Previous;
+    Value *Dropped = nullptr;
+  };
   Value *Holder = nullptr;
 };
 
@@ -78,6 +86,10 @@ public:
   /// Dense within the module and never reused: an index for side tables (see ValueMap).
   uint32_t id() const { return Id; }
   bool isErased() const { return Erased; }
+  void checkNotErased() const {
+    if (Erased)
+      reportMisuse(*this, "it is used after it was erased");
+  }
   Module &module() const;
   /// The graph of a CNode, Parameter or Weight. Null for the rest, which belong to the module.
   Graph *graph() const { return ValueKind <= Kind::Weight ? static_cast<Graph *>(Owner) : nullptr; }
@@ -153,7 +165,7 @@ inline void Use::unlink() {
   *Previous = Next;
   if (Next)
     Next->Previous = Previous;
-  Used = nullptr;
+  Dropped = std::exchange(Used, nullptr);
 }
 
 } // namespace anf

@@ -7,6 +7,7 @@
 #ifndef ANF_IR_VIEWS_H
 #define ANF_IR_VIEWS_H
 
+#include "anf/IR/Limits.h"
 #include "anf/IR/Module.h"
 
 namespace anf {

@@ -2,7 +2,7 @@
 #ifndef ANF_MINDSPORE_WRITES_H
 #define ANF_MINDSPORE_WRITES_H
 
-#include "anf/IR/Module.h"
+#include "anf/Analysis/AnalysisCache.h"
 
 namespace anf {
 
@@ -13,6 +13,10 @@ Error verifyWrites(const Module &module);
 
 /// One of its rules: that MindSpore obeys each order between two accesses.
 Error verifyOrders(const Module &module);
+
+/// Why a call with these arguments must stay a call, as a phrase: inlining it would make MindSpore
+/// write to the caller's tensor, where now it writes to a copy. Null if it need not.
+const char *whyKeepInputCopied(const CNode &call, ArrayRef<Value *> args, AnalysisCache &analyses);
 
 } // namespace anf
 

@@ -3,6 +3,7 @@
 #ifndef ANF_OPS_FACT_H
 #define ANF_OPS_FACT_H
 
+#include "anf/IR/Limits.h"
 #include "anf/IR/Literal.h"
 
 namespace anf {
@@ -15,7 +16,7 @@ public:
   using FunctionId = uint32_t;
   static constexpr FunctionId UnknownFunction = 0;
   /// The most elements of a tensor whose content is kept.
-  static constexpr int64_t MostElements = 64;
+  static constexpr int64_t MostElements = limits::FactElements.most;
 
   Fact() = default;
   /// Any value of this type.

@@ -1,7 +1,7 @@
 // Builds tensor arithmetic as it is written, in the module's dialect and with inferred types.
 //
 //   Formula slope = 1 - y * y;
-//   Formula rows = formulas.op("ReduceSum", {slope}, {{"axis", Literal::integer(1)}});
+//   Formula rows = formulas.op("ReduceSum", {slope}, {{"axis", 1}});
 #ifndef ANF_OPS_FORMULA_H
 #define ANF_OPS_FORMULA_H
 
@@ -77,7 +77,7 @@ public:
   Formula constant(const Literal &value) { return of(Nodes.constant(value)); }
   Formula tuple(ArrayRef<Formula> elements);
 
-  /// As `buildOp`. `computed` replaces the first options, which must be operands and be given.
+  /// As `buildOp`. `computed` gives the first options, which must be operands.
   Formula op(StringRef opName, ArrayRef<Formula> inputs, ArrayRef<Attribute> options = {},
              ArrayRef<Formula> computed = {});
   /// The operator of `node`, with its other operands, but these first.

@@ -16,7 +16,7 @@
 
 namespace anf {
 
-class GradientCall : public FormulaBuilder {
+class GradientCall : public FormulaBuilder, public OptionReader {
 public:
   struct Contribution {
     unsigned operand;
@@ -28,12 +28,12 @@ public:
   /// `adjoints` is for the result, or for each of its elements, and is null where that is zero.
   /// `needed` has a flag for each argument. Both must outlive the call.
   GradientCall(Builder &builder, CNode &node, ArrayRef<Value *> adjoints, ArrayRef<bool> needed)
-      : FormulaBuilder(builder), Node(node), Adjoints(adjoints), Needed(needed) {}
+      : FormulaBuilder(builder), OptionReader(node), Node(node), Adjoints(adjoints),
+        Needed(needed) {}
   ArrayRef<Contribution> contributions() const { return Given; }
 
   // The rest is for rules.
 
-  const CNode &node() const { return Node; }
   bool needs(unsigned index) const { return index < Needed.size() && Needed[index]; }
   /// Whether there is such an operand, other than None or a token.
   bool hasOperand(unsigned index) const;
@@ -44,16 +44,6 @@ public:
   Formula result(unsigned element = 0);
   bool hasAdjoint(unsigned element) const;
   Formula adjoint(unsigned element = 0);
-
-  // An option that is computed at run time is an error.
-  Expected<Literal> option(StringRef name) const;
-  Expected<bool> flag(StringRef name) const;
-  Expected<double> real(StringRef name) const;
-  Expected<int64_t> integer(StringRef name) const;
-  /// None gives an empty list.
-  Expected<Shape> integers(StringRef name) const;
-  /// Counts a negative axis from the end.
-  Expected<int64_t> axis(StringRef name, int64_t rank) const;
 
   /// Adds to an operand's adjoint. `part` has its shape, and any float type.
   void give(unsigned index, Formula part);

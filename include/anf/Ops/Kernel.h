@@ -3,6 +3,7 @@
 #define ANF_OPS_KERNEL_H
 
 #include "anf/Ops/Operator.h"
+#include "anf/Ops/Options.h"
 
 namespace anf {
 
@@ -11,7 +12,7 @@ namespace anf {
 ///   OpCall call(node, operands);
 ///   Expected<Literal> result = runKernel(call);
 ///   for (const OpCall::Write &write : call.writes()) ...
-class OpCall {
+class OpCall : public OptionReader {
 public:
   struct Write {
     unsigned operand;
@@ -23,7 +24,7 @@ public:
   /// `operands` are the values of the node's arguments, without its tokens and with references
   /// read. They must outlive the call. `info` saves looking the operator up.
   OpCall(const CNode &node, ArrayRef<Literal> operands, const OpInfo *info = nullptr)
-      : Node(node), Info(info ? info : findOp(node)), Operands(operands) {}
+      : OptionReader(node, operands, info), Operands(operands) {}
 
   /// Where a random operator draws from, 64 bits at a time. Without one, such an operator fails.
   /// The function must outlive the call.
@@ -35,11 +36,8 @@ public:
 
   // The rest is for kernels.
 
-  const CNode &node() const { return Node; }
-  /// Null for an unknown operator.
-  const OpInfo *info() const { return Info; }
   /// What the file records, which may be Unknown.
-  Type resultType() const { return Node.type(); }
+  Type resultType() const { return node().type(); }
 
   /// `runKernel` has checked that there are at least `OpInfo::numInputs`.
   ArrayRef<Literal> operands() const { return Operands; }
@@ -48,18 +46,6 @@ public:
   Expected<Tensor> tensor(unsigned index) const;
   /// Likewise for a value inside an operand, or in an option.
   Expected<Tensor> checkedTensor(const Literal &value) const;
-
-  /// The operand if there is one, else the attribute, else the default; decoded as its
-  /// `OptionInfo::Encoding` says.
-  Expected<Literal> option(StringRef name) const;
-  // These also accept a tensor that holds the value.
-  Expected<bool> flag(StringRef name) const;
-  Expected<int64_t> integer(StringRef name) const;
-  Expected<double> real(StringRef name) const;
-  /// None gives an empty list.
-  Expected<Shape> integers(StringRef name) const;
-  /// None gives `fallback`.
-  Expected<DType> dtype(StringRef name, DType fallback) const;
 
   /// The number of elements; an error if it or the rank is over the limit. Ask before allocating.
   Expected<int64_t> checkedCount(ArrayRef<int64_t> shape) const;
@@ -70,8 +56,6 @@ public:
 private:
   friend Expected<Literal> runKernel(OpCall &call);
 
-  const CNode &Node;
-  const OpInfo *Info;
   ArrayRef<Literal> Operands;
   function_ref<uint64_t()> RandomSource;
   int64_t ElementLimit = DefaultElementLimit;

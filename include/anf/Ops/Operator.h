@@ -114,7 +114,8 @@ inline bool mayWriteOperand(const OpInfo *info, Effects effects, unsigned index)
 std::vector<const OpInfo *> allOps();
 
 /// Adds a custom operator, or describes one of MindSpore's of which only the name and effects were
-/// known. Any other name that is taken is an error. No other thread may be using the table.
+/// known. To one that is described, it adds a kernel, a shape rule or a gradient that is missing.
+/// No other thread may be using the table. OpDeclaration is the easy way to make an OpInfo.
 Error registerOp(OpInfo info);
 
 /// Whether the node may be evaluated where the program would have skipped it: it is pure, cannot

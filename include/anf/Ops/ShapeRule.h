@@ -1,10 +1,8 @@
 // Inferring the result of one operator from what is known of its operands.
 //
 //   Expected<Fact> inferRowSums(ShapeCall &call) {
-//     Expected<Type> input = call.rankedType(0);
-//     if (!input)
-//       return input.takeError();
-//     return Fact::tensor(input->dtype(), input->shape().take_front(1));
+//     ANF_TRY(input, call.rankedType(0));
+//     return Fact::tensor(input.dtype(), input.shape().take_front(1));
 //   }
 //
 // Asking for something that is not known gives a NotKnown error. A rule just passes it on, and its
@@ -16,15 +14,6 @@
 #include "anf/Ops/Kernel.h"
 
 namespace anf {
-
-class NotKnown : public llvm::ErrorInfo<NotKnown> {
-public:
-  static char ID;
-  void log(raw_ostream &stream) const override { stream << "a value is not known"; }
-  std::error_code convertToErrorCode() const override { return llvm::inconvertibleErrorCode(); }
-};
-
-inline Error notKnown() { return llvm::make_error<NotKnown>(); }
 
 /// Options are read as a kernel reads them.
 class ShapeCall : public OpCall {

@@ -22,7 +22,13 @@ struct PassRun {
 };
 
 struct Remark {
-  enum class Kind : uint8_t { Applied, Declined };
+  enum class Kind : uint8_t {
+    Applied,
+    Declined,
+    /// One of `allLimits` was hit: at the node that a pattern was offered, or else at the main
+    /// graph.
+    Limit,
+  };
   Kind kind;
   /// It may have been erased, and still has its name.
   const Value &where;

@@ -25,6 +25,8 @@ struct PassInfo {
     RetypesInputs = 16,
     /// Unless it reports a limit, a second run would change nothing, so a fixpoint may skip that.
     Settles = 32,
+    /// It is known to leave a valid model, which is therefore not verified after each run of it.
+    Trusted = 64,
   };
 
   std::string name;
@@ -47,6 +49,9 @@ public:
   }
   /// A pass that is one function, and has no options.
   void addFunction(StringRef name, StringRef summary, std::function<Error(PassContext &)> run,
+                   unsigned traits = 0);
+  /// Likewise, for one that cannot fail.
+  void addFunction(StringRef name, StringRef summary, void (&edit)(Rewriter &),
                    unsigned traits = 0);
   /// A pass that applies patterns until none matches.
   void addPatterns(StringRef name, StringRef summary, std::vector<Pattern> patterns,

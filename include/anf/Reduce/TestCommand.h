@@ -2,7 +2,7 @@
 #ifndef ANF_REDUCE_TESTCOMMAND_H
 #define ANF_REDUCE_TESTCOMMAND_H
 
-#include "anf/File/ModelFile.h"
+#include "anf/Formats/ModelFile.h"
 
 #include <chrono>
 #include <csignal>

@@ -41,7 +41,10 @@ Graph *cloneGraphAlone(Rewriter &rewriter, Graph &source);
 /// A node with the same operands, type and notes, ahead of `before` or at the end.
 CNode *copyNode(const CNode &original, Graph &graph, CNode *before);
 
-/// Turns the free variables of the graphs that `shouldLift` accepts into leading parameters. A
+/// The contents of a tensor in storage of their own, which therefore has no key.
+CNode *copyOf(Builder &builder, Value *tensor);
+
+/// Turns the captures of the graphs that `shouldLift` accepts into leading parameters. A
 /// call passes them, and any other mention of the graph binds them with a Partial. It removes
 /// dead code first, which would otherwise come alive as arguments. Returns the graphs changed.
 size_t liftCaptures(Rewriter &rewriter, function_ref<bool(Graph &)> shouldLift);

@@ -16,8 +16,9 @@ bool needsOrder(Rewriter &rewriter, Value *value);
 SmallVector<Value *, 2> neededDependencies(Rewriter &rewriter, ArrayRef<Value *> dropped,
                                            ArrayRef<Value *> kept);
 
-/// Removes the Depends, UpdateStates and Loads that order nothing: the pass simplify-monads.
-void simplifyMonads(Rewriter &rewriter);
+/// An export ends a graph with `Depend(r, UpdateState(u, r))`, where `r` is a call that takes `u`.
+/// Whether the node is that Depend, or another whose wait for a call adds nothing.
+bool isIdleEpilogue(CNode &depend);
 
 } // namespace anf
 

@@ -10,10 +10,6 @@ namespace anf {
 /// constant, perhaps behind Depends. It keeps the effects of all that it leaves out.
 Outcome foldIndexing(CNode &node, Rewriter &rewriter);
 
-/// Applies that everywhere, and also replaces a sequence of all the elements of another by that
-/// other: the pass simplify-tuples.
-void simplifyTuples(Rewriter &rewriter);
-
 } // namespace anf
 
 #endif // ANF_REWRITE_INDEXING_H

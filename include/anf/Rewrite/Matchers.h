@@ -56,6 +56,10 @@ public:
     });
   }
 
+  template <PlainValue T> auto with(StringRef option, const T &wanted) const {
+    return with(option, Literal::of(wanted));
+  }
+
 private:
   Test Accepts;
 };

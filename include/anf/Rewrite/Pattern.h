@@ -44,8 +44,14 @@ struct Pattern {
   std::function<Outcome(CNode &, Rewriter &)> rewrite;
 };
 
-/// Within a cycle of graphs, neither holds.
-enum class GraphOrder : uint8_t { CallersFirst, CalleesFirst };
+enum class GraphOrder : uint8_t {
+  /// Within a cycle of graphs, neither of these two holds.
+  CallersFirst,
+  CalleesFirst,
+  /// For a lowering, whose invariant covers dead and sealed nodes too: each node that the module
+  /// has at the start is offered once, in the module's order.
+  EveryNodeOnce,
+};
 
 /// Offers each used node of each reachable graph to the patterns, the graphs in `order` and
 /// operands before users, and again whenever a rewrite touches it. It stops, and says so, if the

@@ -12,16 +12,26 @@ namespace anf {
 /// What a pattern did with a node.
 class [[nodiscard]] Outcome {
 public:
-  static Outcome noMatch() { return Outcome({}); }
+  static Outcome noMatch() { return Outcome(StringRef()); }
   /// `counter` is what `--stats` counts this rewrite as. It must be a literal.
   static Outcome changed(llvm::StringLiteral counter = "rewrites") { return Outcome(counter); }
+
+  /// Lets a pattern use ANF_TRY. NotKnown declines the node, and any other error fails the pass.
+  Outcome(Error error);
 
   bool isChange() const { return !Counter.empty(); }
   StringRef counter() const { return Counter; }
 
 private:
+  friend class PatternDriver;
+  struct Failure {
+    std::string message;
+    bool declines;
+  };
   explicit Outcome(StringRef counter) : Counter(counter) {}
+
   StringRef Counter;
+  std::shared_ptr<const Failure> Failed;
 };
 
 /// Hears of each rewrite, for counters, remarks and bisection.
@@ -83,6 +93,8 @@ public:
   bool isMarkedUnsorted(Graph &graph) const { return Unsorted.contains(&graph); }
   void sortMarkedGraphs();
 
+  /// The node that a pattern is being offered, or null.
+  CNode *offeredNode() const { return Offered; }
   /// Has the pattern driver, if one is running, look at the node again.
   void revisit(CNode &node) {
     if (Touched)
@@ -113,6 +125,7 @@ private:
   AnalysisCache &Analyses;
   RewriteObserver *Observer;
   std::vector<CNode *> *Touched = nullptr;
+  CNode *Offered = nullptr;
   llvm::SetVector<Graph *> Unsorted;
 };
 

@@ -9,14 +9,13 @@ namespace anf {
 /// Calls `sweep`, with exact analyses, until it returns false to say that it changed nothing. The
 /// rounds are capped to keep the time linear, and reaching the cap is reported.
 inline void repeatWhileChanging(Rewriter &rewriter, function_ref<bool()> sweep) {
-  constexpr unsigned mostRounds = 16;
-  for (unsigned round = 0; round < mostRounds; ++round) {
+  for (unsigned round = 0; limits::Rounds.allowsAnother(round); ++round) {
     if (!sweep())
       return;
     rewriter.sortMarkedGraphs();
     rewriter.analyses().clearIfStale();
   }
-  rewriter.reachedLimit("was still changing after " + Twine(mostRounds) + " rounds");
+  rewriter.reachedLimit("was still changing after " + Twine(limits::Rounds.most) + " rounds");
 }
 
 } // namespace anf

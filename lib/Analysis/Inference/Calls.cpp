@@ -96,12 +96,11 @@ bool Solver::mayAddSignature(const Graph &graph, const Instance &caller) {
   if (NumInstances.lookup(&graph) == 0)
     return true;
   // A graph can reach itself through its arguments, which the call graph does not show.
-  constexpr unsigned callersToSearch = 256, deepestRecursion = 8;
   unsigned searched = 0, depth = 0;
-  for (const Instance *outer = &caller; outer && searched++ < callersToSearch;
+  for (const Instance *outer = &caller; outer && limits::InferredCallers.allows(++searched);
        outer = outer->creator)
     depth += outer->graph == &graph;
-  if (depth >= deepestRecursion)
+  if (!limits::InferredRecursion.allowsAnother(depth))
     return false;
   RanOutOfBudget |= Spent > TheModule.numNodes() && Spent - TheModule.numNodes() > Options.budget;
   return !RanOutOfBudget;
@@ -181,8 +180,8 @@ void Solver::passArguments(Mention &mention, Place caller, MutableArrayRef<Fact>
   mention.args = args.vec();
   Instance *target = &chooseInstance(mention, *caller.instance);
   // Each new closure has the target call all the earlier ones again.
-  constexpr uint32_t mostWidenings = 128;
-  if (target->numWidenings >= mostWidenings && !std::exchange(mention.isCrowded, true)) {
+  if (!limits::InferredClosures.allowsAnother(target->numWidenings) &&
+      !std::exchange(mention.isCrowded, true)) {
     forgetFunctions(caller, args);
     mention.args = args.vec();
   }

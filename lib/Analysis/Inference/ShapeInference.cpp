@@ -10,8 +10,7 @@ Expected<ShapeInference> ShapeInference::run(const Module &module,
   using namespace inference;
   Solver solver(module, options);
   solver.solve();
-  if (Error error = solver.takeFailure())
-    return error;
+  ANF_CHECK(solver.takeFailure());
 
   ShapeInference result;
   std::vector<Instance *> instances = solver.reachableInstances();

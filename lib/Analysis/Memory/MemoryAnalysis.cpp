@@ -83,10 +83,12 @@ std::optional<uint32_t> MemoryAnalysis::Solver::find(Port port) const {
 
 uint32_t MemoryAnalysis::Solver::mark(Port port, bool reachesWrite) {
   // Each port of a value costs a walk over its uses, so a wide tuple with many counts as one.
-  constexpr uint32_t many = 64;
+  constexpr uint32_t many = limits::TupleStorage.most;
   if (port.role == Port::Itself && port.element != Port::Whole && !find(port) &&
-      ++NumElements[port.value] > many && llvm::hasNItemsOrMore(port.value->uses(), many))
+      ++NumElements[port.value] > many && llvm::hasNItemsOrMore(port.value->uses(), many)) {
+    limits::TupleStorage.reach();
     port.element = Port::Whole;
+  }
 
   auto [entry, isNew] = Index.try_emplace(port.key(), Marks.size());
   uint32_t index = entry->second;

@@ -2,7 +2,7 @@
 #ifndef ANF_LIB_ANALYSIS_MEMORY_ORDER_H
 #define ANF_LIB_ANALYSIS_MEMORY_ORDER_H
 
-#include "anf/IR/LLVM.h"
+#include "anf/Support/LLVM.h"
 
 #include <vector>
 

@@ -1,4 +1,4 @@
-#include "Schedule.h"
+#include "anf/Analysis/Schedule.h"
 
 #include "anf/Analysis/Callees.h"
 

@@ -49,8 +49,8 @@ static GraphMap<bool> findRepeated(const Module &module, const CallGraph &calls)
   for (Graph *graph : calls.topDown()) {
     // A closure may be called any number of times.
     const Use *use = graph->hasOneUse() ? &*graph->uses().begin() : nullptr;
-    constexpr unsigned longest = 16;
-    for (unsigned step = 0; use && !use->isCallee() && step < longest; ++step) {
+    for (unsigned step = 0; use && !use->isCallee() && limits::ArmWalk.allowsAnother(step);
+         ++step) {
       CNode *user = use->user();
       use = user && user->primitive() && user->hasOneUse() ? &*user->uses().begin() : nullptr;
     }

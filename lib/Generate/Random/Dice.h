@@ -2,7 +2,7 @@
 #ifndef ANF_GENERATE_RANDOM_DICE_H
 #define ANF_GENERATE_RANDOM_DICE_H
 
-#include "anf/IR/LLVM.h"
+#include "anf/Support/LLVM.h"
 
 #include <random>
 

@@ -155,8 +155,8 @@ void Generator::printStatement() {
   if (Roll.percent(60))
     args.push_back(obtain({Sort::Int}).value);
   args.push_back(Current->tokens.io);
-  advance(Sort::IO, Build.op("Print", args, Type::tensor(DType::I32, {1}),
-                             {{"side_effect_io", Literal::boolean(true)}}));
+  advance(Sort::IO,
+          Build.op("Print", args, Type::tensor(DType::I32, {1}), {{"side_effect_io", true}}));
 }
 
 void Generator::drawStatement() {

@@ -51,7 +51,7 @@ Term Generator::someBuffer() {
 Value *Generator::memoryOp(StringRef name, ArrayRef<Value *> args, const Type &type) {
   SmallVector<Value *> operands(args.begin(), args.end());
   operands.push_back(Current->tokens.memory);
-  return Build.op(name, operands, type, {{"side_effect_mem", Literal::boolean(true)}});
+  return Build.op(name, operands, type, {{"side_effect_mem", true}});
 }
 
 Value *Generator::store(StringRef name, Value *target, ArrayRef<Value *> operands) {

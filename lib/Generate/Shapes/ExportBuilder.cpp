@@ -8,8 +8,7 @@ static constexpr int32_t PlainPrimitive = 1;
 static constexpr int32_t PrimitiveFunction = 2;
 
 ExportBuilder::ExportBuilder(Module &module) : Builder(module) {
-  Hints =
-      module.save(NodeNotes{.hints = module.attributes({{"checkpoint", Literal::boolean(true)}})});
+  Hints = module.save(NodeNotes{.hints = module.attributes({{"checkpoint", true}})});
   Graph &main = *module.createGraph();
   main.setExactName("1_Net_construct");
   main.setAttribute("has_shard", Literal::boolean(false));
@@ -22,7 +21,7 @@ ExportBuilder::ExportBuilder(Module &module) : Builder(module) {
     Primitive::Definition definition{
         .opName = builtinName(builtin), .instanceName = "", .primType = PlainPrimitive};
     if (builtin == Builtin::Partial || builtin == Builtin::Depend)
-      definition.attributes = module.attributes({{"side_effect_propagate", Literal::integer(1)}});
+      definition.attributes = module.attributes({{"side_effect_propagate", 1}});
     module.createPrimitive(definition);
   }
 }

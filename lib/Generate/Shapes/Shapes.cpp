@@ -5,7 +5,7 @@
 #include "anf/Generate/Shapes.h"
 
 #include "ExportBuilder.h"
-#include "anf/IR/Escape.h"
+#include "anf/Support/Escape.h"
 
 namespace anf {
 

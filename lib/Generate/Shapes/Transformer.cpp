@@ -164,9 +164,9 @@ void Transformer::build(size_t numLayers) {
   Build.setCell("Default/optimizer-Momentum");
   Weight *rate = addWeight("learning_rate", {}, 0, 0.01F);
   Weight *momentum = addWeight("momentum", {}, 0, 0.9F);
-  const Attribute attributes[] = {{"side_effect_mem", Literal::boolean(true)},
-                                  {"use_nesterov", Literal::boolean(false)},
-                                  {"use_locking", Literal::boolean(false)},
+  const Attribute attributes[] = {{"side_effect_mem", true},
+                                  {"use_nesterov", false},
+                                  {"use_locking", false},
                                   {"gradient_scale", Literal::real(1)}};
   for (Layer &layer : layers) {
     // A Load is an alias, so the updates wait for all that reads it.

@@ -260,9 +260,9 @@ static void addDivisions(Table &table) {
   table.add("DivNoNan", 2, binary<QuotientOrZero>, inferBinary<QuotientOrZero>,
             byShares<safeDivShares>, Pointwise);
   table.add("DivMod", 2, divideWithRounding, inferDivideWithRounding, roundedDivGradient, dividing)
-      .operand("rounding_mode", Default::none());
+      .operand("rounding_mode", Literal::none());
   table.add("DivMods", 2, divideWithRounding, inferDivideWithRounding, roundedDivGradient, dividing)
-      .operand("rounding_mode", Default::none());
+      .operand("rounding_mode", Literal::none());
   table.add("FloorDiv", 2, binary<FlooredQuotient>, inferBinary<FlooredQuotient>, zeroGradient,
             dividing);
   table.add("FloorDivScalar", 2, binary<FlooredQuotient>, inferBinary<FlooredQuotient>,
@@ -329,11 +329,11 @@ static void addComparisonsAndLogic(Table &table) {
   table.add("Minimum", 2, binary<Smaller>, inferBinary<Smaller>, byShares<extremeShares>,
             Pointwise);
   table.add("ClampScalar", 1, clamp, inferClamp, clampGradient, Pointwise)
-      .operand("min", Default::none())
-      .operand("max", Default::none());
+      .operand("min", Literal::none())
+      .operand("max", Literal::none());
   table.add("ClampTensor", 1, clamp, inferClamp, clampGradient)
-      .operand("min", Default::none())
-      .operand("max", Default::none());
+      .operand("min", Literal::none())
+      .operand("max", Literal::none());
   table.add("Select", 3, select, inferSelect, selectGradient<0, 1, 2>, Pointwise)
       .alsoSpelled("SelectV2");
   table.add("MaskedFill", 3, maskedFill, inferShaped<maskedFillShape>, selectGradient<1, 2, 0>,

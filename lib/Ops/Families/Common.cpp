@@ -78,8 +78,7 @@ Expected<ArrayRef<Literal>> sequenceOperand(const OpCall &call, unsigned index) 
 }
 
 Expected<unsigned> axisOption(const OpCall &call, StringRef name, size_t rank) {
-  ANF_TRY(axis, call.integer(name));
-  return resolveAxis(axis, rank);
+  return call.axis(name, static_cast<int64_t>(rank));
 }
 
 Expected<unsigned> channelAxis(const OpCall &call, Dims shape) {
@@ -223,6 +222,22 @@ Result storeInTarget(OpCall &call, Result value) {
   Tensor stored = castTensor(computed, target.dtype());
   call.write(0, stored);
   return Literal::tensor(stored);
+}
+
+Inferred inferCombined(const BinaryRule &rule, const Fact &left, const Fact &right) {
+  const Fact both[] = {left, right};
+  ANF_TRY(dtype, commonType(both));
+  ANF_TRY(shape, broadcastAll(both));
+  if (isFloat(dtype) && !rule.onFloats)
+    return unsupportedType(dtype);
+  if (rule.flags & BinaryRule::GivesBool)
+    dtype = DType::Bool;
+  else if (!isFloat(dtype) && !rule.onIntegers)
+    dtype = DType::F32;
+  if (const Type &type = left.type();
+      type.isTensor() && !type.refKey() && type.dtype() == dtype && type.shape() == Dims(shape))
+    return type;
+  return Fact::tensor(dtype, shape);
 }
 
 } // namespace anf::ops

@@ -268,8 +268,8 @@ static Error rangeGradient(GradientCall &call) {
 
 //===--- The table ----------------------------------------------------------------------===//
 
-static Table::Entry addSampler(Table &table, const char *name, Kernel kernel,
-                               ShapeRule rule = inferSample<DType::F32>) {
+static OpDeclaration &addSampler(Table &table, const char *name, Kernel kernel,
+                                 ShapeRule rule = inferSample<DType::F32>) {
   return table.add(name, 0, kernel, rule)
       .effects(Effects::Random)
       .operand("shape", {}, Encoding::Integers);
@@ -277,46 +277,46 @@ static Table::Entry addSampler(Table &table, const char *name, Kernel kernel,
 
 void addCreationOps(Table &table) {
   constexpr Encoding integers = Encoding::Integers;
-  for (Table::Entry entry : {table.add("Zeros", 0, constant<0>, inferConstant, CannotFail),
-                             table.add("Ones", 0, constant<1>, inferConstant, CannotFail)})
-    entry.operand("shape", {}, integers).operand("dtype", Default::none(), Encoding::DType);
+  for (OpDeclaration *op : {&table.add("Zeros", 0, constant<0>, inferConstant, CannotFail),
+                            &table.add("Ones", 0, constant<1>, inferConstant, CannotFail)})
+    op->operand("shape", {}, integers).operand("dtype", Literal::none(), Encoding::DType);
   table.add("ZerosLike", 1, constantLike<0, false>, inferSame, zeroGradient, CannotFail);
   table.add("OnesLike", 1, constantLike<1, false>, inferSame, zeroGradient, CannotFail);
-  for (Table::Entry entry : {table.add("ZerosLikeExt", 1, constantLike<0, true>, inferConstantLike,
+  for (OpDeclaration *op : {&table.add("ZerosLikeExt", 1, constantLike<0, true>, inferConstantLike,
                                        zeroGradient, CannotFail),
-                             table.add("OnesLikeExt", 1, constantLike<1, true>, inferConstantLike,
+                            &table.add("OnesLikeExt", 1, constantLike<1, true>, inferConstantLike,
                                        zeroGradient, CannotFail)})
-    entry.operand("dtype", Default::none(), Encoding::DType);
+    op->operand("dtype", Literal::none(), Encoding::DType);
   table.add("InplaceZero", 1, inPlace<constantLike<0, false>>, inferTarget).inPlace();
   table.add("FillV2", 0, fill<false>, inferFill<false>, fillGradient<1>, CannotFail)
       .operand("shape", {}, integers)
       .operand("value");
-  for (Table::Entry entry :
-       {table.add("FillScalar", 0, fill<true>, inferFill<true>, fillGradient<1>, CannotFail),
-        table.add("FillTensor", 0, fill<true>, inferFill<true>, fillGradient<1>, CannotFail)})
-    entry.operand("shape", {}, integers)
+  for (OpDeclaration *op :
+       {&table.add("FillScalar", 0, fill<true>, inferFill<true>, fillGradient<1>, CannotFail),
+        &table.add("FillTensor", 0, fill<true>, inferFill<true>, fillGradient<1>, CannotFail)})
+    op->operand("shape", {}, integers)
         .operand("value")
-        .operand("dtype", Default::none(), Encoding::DType);
+        .operand("dtype", Literal::none(), Encoding::DType);
   table.add("Eye", 0, eye, inferEye, CannotFail)
       .operand("n")
       .operand("m")
       .operand("dtype", {}, Encoding::DType);
   table.add("Range", 3, range, inferRange<false>, rangeGradient).option("maxlen", 1000000);
   table.add("Arange", 3, rangeOfType, inferRange<true>, rangeGradient)
-      .operand("dtype", Default::none(), Encoding::DType);
+      .operand("dtype", Literal::none(), Encoding::DType);
   table.add("OneHot", 1, oneHot, inferOneHot, oneHotGradient, CannotFail)
       .operand("depth")
       .operand("on_value")
       .operand("off_value")
       .option("axis", -1);
 
-  for (Table::Entry entry : {addSampler(table, "StandardNormal", sample<drawNormal>),
-                             addSampler(table, "StandardLaplace", sample<drawLaplace>),
-                             addSampler(table, "UniformReal", sample<drawUniform>),
-                             addSampler(table, "UniformInt", uniformInt, inferSample<DType::I32>)
+  for (OpDeclaration *op : {&addSampler(table, "StandardNormal", sample<drawNormal>),
+                            &addSampler(table, "StandardLaplace", sample<drawLaplace>),
+                            &addSampler(table, "UniformReal", sample<drawUniform>),
+                            &addSampler(table, "UniformInt", uniformInt, inferSample<DType::I32>)
                                  .operand("minval")
                                  .operand("maxval")})
-    entry.attribute("seed", 0).attribute("seed2", 0);
+    op->attribute("seed", 0).attribute("seed2", 0);
   table.add("Dropout", 1, dropout, inferDropout, dropoutGradient)
       .effects(Effects::Random)
       .option("keep_prob", 0.5)

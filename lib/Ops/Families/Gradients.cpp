@@ -60,9 +60,8 @@ Error movedGradient(GradientCall &call) {
 
 Error giveUnstacked(GradientCall &call, Formula stacked, int64_t axis) {
   size_t count = call.operand(0).type().elements().size();
-  Formula pieces =
-      stacked.apply("Unstack", {{"axis", Literal::integer(axis)},
-                                {"num", Literal::integer(static_cast<int64_t>(count))}});
+  Formula pieces = stacked.apply(
+      "Unstack", {{"axis", axis}, {"num", Literal::integer(static_cast<int64_t>(count))}});
   for (unsigned index = 0; index < count; ++index)
     call.giveElement(0, index, pieces.item(index));
   return Error::success();

@@ -2,9 +2,8 @@
 #ifndef ANF_LIB_OPS_FAMILIES_GRADIENTS_H
 #define ANF_LIB_OPS_FAMILIES_GRADIENTS_H
 
-#include "../Shapes.h"
 #include "../Table.h"
-#include "../Try.h"
+#include "anf/Ops/Shapes.h"
 
 #include "anf/Ops/Gradient.h"
 
@@ -35,7 +34,7 @@ inline Formula alongAxis(Formula vector, int64_t axis, int64_t rank) {
 }
 
 inline Formula withNewAxis(Formula tensor, int64_t axis) {
-  return tensor.apply("ExpandDims", {{"axis", Literal::integer(axis)}});
+  return tensor.apply("ExpandDims", {{"axis", axis}});
 }
 
 /// By the option `data_format`.

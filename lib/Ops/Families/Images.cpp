@@ -341,46 +341,46 @@ template <unsigned NumAxes> static Expected<Shape> upsampledShape(ShapeCall &cal
 
 void addImageOps(Table &table) {
   constexpr int64_t never = OptionInfo::Never;
-  for (Table::Entry entry :
-       {table.add("Conv2D", 2, conv2D, inferShaped<conv2DShape>, conv2DGradient, CannotFail),
-        table
-            .add("Conv2DBackpropInput", 2, conv2DBackprop<false>, inferShaped<backpropShape>,
-                 backpropGradient<false>)
-            .operand("shape", {}, Encoding::Integers),
-        table
-            .add("Conv2DBackpropFilter", 2, conv2DBackprop<true>, inferShaped<backpropShape>,
-                 backpropGradient<true>)
-            .operand("shape", {}, Encoding::Integers)})
-    entry.attribute("stride", 1, Encoding::Window)
+  for (OpDeclaration *op :
+       {&table.add("Conv2D", 2, conv2D, inferShaped<conv2DShape>, conv2DGradient, CannotFail),
+        &table
+             .add("Conv2DBackpropInput", 2, conv2DBackprop<false>, inferShaped<backpropShape>,
+                  backpropGradient<false>)
+             .operand("shape", {}, Encoding::Integers),
+        &table
+             .add("Conv2DBackpropFilter", 2, conv2DBackprop<true>, inferShaped<backpropShape>,
+                  backpropGradient<true>)
+             .operand("shape", {}, Encoding::Integers)})
+    op->attribute("stride", 1, Encoding::Window)
         .attribute("dilation", 1, Encoding::Window)
         .attribute("pad_mode", "valid", Encoding::PadMode)
         .attribute("pad", 0, Encoding::Integers)
         .attribute("group", 1)
         .dataFormat(never);
-  for (auto [entry, since] :
-       {std::pair(table.add("MaxPool", 1, maxPool, inferShaped<poolShape>, poolGradient<false>,
-                            CannotFail),
+  for (auto [op, since] :
+       {std::pair(&table.add("MaxPool", 1, maxPool, inferShaped<poolShape>, poolGradient<false>,
+                             CannotFail),
                   never),
-        {table.add("AvgPool", 1, avgPool, inferShaped<poolShape>, poolGradient<true>, CannotFail),
+        {&table.add("AvgPool", 1, avgPool, inferShaped<poolShape>, poolGradient<true>, CannotFail),
          2},
-        {table.add("MaxPoolGrad", 3, poolGrad<false>, inferSame, maxPoolGradGradient<false>),
+        {&table.add("MaxPoolGrad", 3, poolGrad<false>, inferSame, maxPoolGradGradient<false>),
          never},
-        {table.add("MaxPoolGradGrad", 3, maxPoolGradGrad, inferShaped<poolShape>,
-                   maxPoolGradGradient<true>),
+        {&table.add("MaxPoolGradGrad", 3, maxPoolGradGrad, inferShaped<poolShape>,
+                    maxPoolGradGradient<true>),
          never},
-        {table.add("AvgPoolGrad", 3, poolGrad<true>, inferSame, avgPoolGradGradient), 2}})
-    entry.option("kernel_size", 1, Encoding::Window, since)
+        {&table.add("AvgPoolGrad", 3, poolGrad<true>, inferSame, avgPoolGradGradient), 2}})
+    op->option("kernel_size", 1, Encoding::Window, since)
         .option("strides", 1, Encoding::Window, since)
         .option("pad_mode", "valid", Encoding::PadMode, since)
         .dataFormat(since);
-  for (Table::Entry entry : {table.add("UpsampleNearest1D", 1, upsampleNearest<1>,
+  for (OpDeclaration *op : {&table.add("UpsampleNearest1D", 1, upsampleNearest<1>,
                                        inferShaped<upsampledShape<1>>, upsampleGradient),
-                             table.add("UpsampleNearest2D", 1, upsampleNearest<2>,
+                            &table.add("UpsampleNearest2D", 1, upsampleNearest<2>,
                                        inferShaped<upsampledShape<2>>, upsampleGradient),
-                             table.add("UpsampleNearest3D", 1, upsampleNearest<3>,
+                            &table.add("UpsampleNearest3D", 1, upsampleNearest<3>,
                                        inferShaped<upsampledShape<3>>, upsampleGradient)})
-    entry.operand("output_size", Default::none(), Encoding::Integers)
-        .operand("scales", Default::none());
+    op->operand("output_size", Literal::none(), Encoding::Integers)
+        .operand("scales", Literal::none());
 }
 
 } // namespace anf::ops

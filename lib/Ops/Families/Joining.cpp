@@ -152,7 +152,7 @@ static Inferred inferStack(ShapeCall &call) {
 
 /// `count` copies of `part`; a tuple of unknown length if that is unknown or very large.
 static Fact tupleOfCopies(int64_t count, const Fact &part) {
-  if (count < 0 || count > LongestInferredSequence)
+  if (count < 0 || !limits::SequenceLength.allows(count))
     return Fact::dynamicSequence(Type::Kind::Tuple, part);
   return Fact::tuple(std::vector<Fact>(count, part));
 }
@@ -183,7 +183,7 @@ template <PartSize SizeOfPart> static Inferred inferSplitBySize(ShapeCall &call)
   int64_t size = input.shape()[axis];
   // The option may not be known.
   int64_t each = llvm::expectedToOptional(SizeOfPart(call, size)).value_or(0);
-  if (each < 1 || size == UnknownDim || size / each > LongestInferredSequence)
+  if (each < 1 || size == UnknownDim || !limits::SequenceLength.allows(size / each))
     return tupleOfCopies(UnknownDim, partOf(input, axis, UnknownDim));
   std::vector<Fact> parts(size / each, partOf(input, axis, each));
   if (size % each != 0 || size == 0)
@@ -250,7 +250,7 @@ template <bool AddsAxis> static Error splitGradient(GradientCall &call) {
   SmallVector<Formula> pieces;
   for (unsigned index = 0; index < call.node().type().elements().size(); ++index)
     pieces.push_back(AddsAxis ? withNewAxis(call.adjoint(index), axis) : call.adjoint(index));
-  call.give(0, call.tuple(pieces).apply("Concat", {{"axis", Literal::integer(axis)}}));
+  call.give(0, call.tuple(pieces).apply("Concat", {{"axis", axis}}));
   return Error::success();
 }
 
@@ -270,15 +270,15 @@ void addJoiningOps(Table &table) {
       .option("output_num", 1);
   constexpr Kernel bySize = splitBySize<givenSize>;
   constexpr ShapeRule inferBySize = inferSplitBySize<givenSize>;
-  for (Table::Entry entry :
-       {table.add("SplitTensor", 1, bySize, inferBySize, splitGradient<false>, view),
-        table.add("SplitTensorView", 1, bySize, inferBySize, splitGradient<false>).view()})
-    entry.operand("split_size").operand("axis", 0);
-  for (Table::Entry entry :
-       {table.add("SplitWithSize", 1, splitBySizes, inferSplitBySizes, splitGradient<false>, view),
-        table.add("SplitWithSizeView", 1, splitBySizes, inferSplitBySizes, splitGradient<false>)
-            .view()})
-    entry.operand("split_size", {}, Encoding::Integers).operand("axis", 0);
+  for (OpDeclaration *op :
+       {&table.add("SplitTensor", 1, bySize, inferBySize, splitGradient<false>, view),
+        &table.add("SplitTensorView", 1, bySize, inferBySize, splitGradient<false>).view()})
+    op->operand("split_size").operand("axis", 0);
+  for (OpDeclaration *op :
+       {&table.add("SplitWithSize", 1, splitBySizes, inferSplitBySizes, splitGradient<false>, view),
+        &table.add("SplitWithSizeView", 1, splitBySizes, inferSplitBySizes, splitGradient<false>)
+             .view()})
+    op->operand("split_size", {}, Encoding::Integers).operand("axis", 0);
   table
       .add("ChunkView", 1, splitBySize<chunkSize>, inferSplitBySize<chunkSize>,
            splitGradient<false>)

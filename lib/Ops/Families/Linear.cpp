@@ -157,16 +157,16 @@ static Inferred inferBiasAdd(ShapeCall &call) {
 //===--- The table ----------------------------------------------------------------------===//
 
 void addLinearOps(Table &table) {
-  for (Table::Entry entry :
-       {table.add("MatMul", 2, matMul<false>, inferMatMul<false>, matMulGradient, CannotFail),
-        table.add("BatchMatMul", 2, matMul<true>, inferMatMul<true>, matMulGradient, CannotFail)})
-    entry.option("transpose_a", false).option("transpose_b", false);
+  for (OpDeclaration *op :
+       {&table.add("MatMul", 2, matMul<false>, inferMatMul<false>, matMulGradient, CannotFail),
+        &table.add("BatchMatMul", 2, matMul<true>, inferMatMul<true>, matMulGradient, CannotFail)})
+    op->option("transpose_a", false).option("transpose_b", false);
   table.add("MatMulExt", 2, matMulAnyRank, inferMatMulAnyRank<false>, matMulAnyRankGradient,
             CannotFail);
   table.add("BatchMatMulExt", 2, matMulAnyRank, inferMatMulAnyRank<false>, matMulAnyRankGradient,
             CannotFail);
   table.add("Dense", 2, dense, inferDense, denseGradient, CannotFail)
-      .operand("bias", Default::none());
+      .operand("bias", Literal::none());
   table.add("BiasAdd", 2, biasAdd, inferBiasAdd, biasAddGradient, CannotFail).dataFormat();
 }
 

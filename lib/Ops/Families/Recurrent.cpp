@@ -223,9 +223,9 @@ static Error lstmGradient(GradientCall &call) {
 //===--- The table ----------------------------------------------------------------------===//
 
 void addRecurrentOps(Table &table) {
-  for (Table::Entry entry : {table.add("LSTM", 4, lstm, inferLstm, lstmGradient),
-                             table.add("LSTMGrad", 11, lstmGrad, inferLstmGrad)})
-    entry.attribute("hidden_size")
+  for (OpDeclaration *op : {&table.add("LSTM", 4, lstm, inferLstm, lstmGradient),
+                            &table.add("LSTMGrad", 11, lstmGrad, inferLstmGrad)})
+    op->attribute("hidden_size")
         .attribute("num_layers", 1)
         .attribute("has_bias", true)
         .attribute("bidirectional", false)

@@ -58,7 +58,7 @@ inline Formula spreadExtreme(Formula x, Formula y, Formula dy, Dims axes) {
 
 inline Formula runningTotalOf(StringRef opName, Formula terms, int64_t axis, bool isExclusive,
                               bool isReversed) {
-  return terms.apply(opName, {{"axis", Literal::integer(axis)},
+  return terms.apply(opName, {{"axis", axis},
                               {"exclusive", Literal::boolean(isExclusive)},
                               {"reverse", Literal::boolean(isReversed)}});
 }
@@ -68,8 +68,7 @@ inline Formula spreadProduct(Formula x, Formula, Formula dy, Dims axes) {
   for (int64_t axis : axes) {
     dy = dy * runningTotalOf("CumProd", x, axis, true, false);
     dy = dy * runningTotalOf("CumProd", x, axis, true, true);
-    x = x.apply("ReduceProd",
-                {{"axis", Literal::integers(axis)}, {"keep_dims", Literal::boolean(true)}});
+    x = x.apply("ReduceProd", {{"axis", Literal::integers(axis)}, {"keep_dims", true}});
   }
   return dy;
 }

@@ -236,19 +236,19 @@ static Inferred inferCrossEntropy(ShapeCall &call) {
 
 //===--- The table ----------------------------------------------------------------------===//
 
-static Table::Entry addReduction(Table &table, const char *name, Kernel kernel, ShapeRule rule,
-                                 Gradient gradient, unsigned traits) {
+static OpDeclaration &addReduction(Table &table, const char *name, Kernel kernel, ShapeRule rule,
+                                   Gradient gradient, unsigned traits) {
   return table.add(name, 1, kernel, rule, gradient, traits)
-      .operand("axis", Default::emptyTuple(), Encoding::Integers)
+      .operand("axis", Literal::tuple({}), Encoding::Integers)
       .option("keep_dims", false);
 }
 
 static void addTypedReduction(Table &table, const char *name, Kernel kernel, ShapeRule rule,
                               Gradient gradient, Encoding axes) {
   table.add(name, 1, kernel, rule, gradient, CannotFailOnFloats)
-      .operand("dim", Default::none(), axes)
+      .operand("dim", Literal::none(), axes)
       .operand("keepdim", false)
-      .operand("dtype", Default::none(), Encoding::DType);
+      .operand("dtype", Literal::none(), Encoding::DType);
 }
 
 void addReductionOps(Table &table) {

@@ -298,7 +298,7 @@ void addReshapingOps(Table &table) {
       .operand("start_dim", 0)
       .operand("end_dim", -1);
   table.add("Squeeze", 1, squeeze, inferMoved<squeezeShape>, reshapeGradient, view)
-      .option("axis", Default::emptyTuple(), integers, 3);
+      .option("axis", Literal::tuple({}), integers, 3);
   table.add("ExpandDims", 1, expandDims, inferMoved<expandDimsShape>, reshapeGradient, view)
       .operand("axis");
   table.add("Transpose", 1, transpose, inferMoved<transposeShape>, transposeGradient, view)
@@ -313,7 +313,7 @@ void addReshapingOps(Table &table) {
   table.add("Pad", 1, pad, inferMoved<padShape>, padGradient, CannotFail).attribute("paddings");
   table.add("PadV3", 1, padFromLast, inferMoved<padFromLastShape>, padGradient, CannotFail)
       .operand("paddings")
-      .operand("value", Default::none())
+      .operand("value", Literal::none())
       .attribute("mode", "constant")
       .attribute("paddings_contiguous", true);
 

@@ -187,7 +187,7 @@ template <Type::Kind Kind> static Inferred inferTensorToSequence(ShapeCall &call
   if (!call.fact(0).elements().empty())
     return Fact::sequence(Kind, call.fact(0).elements().vec());
   std::optional<int64_t> length = countElements(input.shape());
-  if (!length || *length > LongestInferredSequence)
+  if (!length || !limits::SequenceLength.allows(*length))
     return Fact::dynamicSequence(Kind, scalarFor(input.dtype()));
   return Fact::sequence(Kind, std::vector<Fact>(*length, scalarFor(input.dtype())));
 }
@@ -343,11 +343,11 @@ void addScalarOps(Table &table) {
   table
       .add("TupleToTensor", 1, sequenceToTensor, inferCopied<inferSequenceToTensor>,
            sequenceToTensorGradient, CannotFail)
-      .operand("dtype", Default::none(), Encoding::DType);
+      .operand("dtype", Literal::none(), Encoding::DType);
   table
       .add("ListToTensor", 1, sequenceToTensor, inferCopied<inferSequenceToTensor>,
            sequenceToTensorGradient, CannotFail)
-      .operand("dtype", Default::none(), Encoding::DType);
+      .operand("dtype", Literal::none(), Encoding::DType);
   table.add("TensorToTuple", 1, tensorToSequence<Literal::tuple>,
             inferTensorToSequence<Type::Kind::Tuple>, tensorToSequenceGradient, CannotFail);
   table.add("TensorToList", 1, tensorToSequence<Literal::list>,

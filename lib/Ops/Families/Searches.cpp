@@ -130,9 +130,9 @@ static Inferred inferTopK(ShapeCall &call) {
 /// For a search, whose results are the values that it found and their indices along an axis.
 static Error giveFound(GradientCall &call, Formula adjoint, Formula indices, int64_t axis) {
   Formula x = call.operand(0);
-  Formula sources = call.op("GatherD", {positionsOf(x)},
-                            {{"dim", Literal::integer(axis)}, {"index", Literal::none()}},
-                            {call.constant(Literal::integer(axis)), indices});
+  Formula sources =
+      call.op("GatherD", {positionsOf(x)}, {{"dim", axis}, {"index", Literal::none()}},
+              {call.constant(Literal::integer(axis)), indices});
   call.give(0, scatterBack(adjoint, sources, x));
   return Error::success();
 }
@@ -167,10 +167,10 @@ void addSearchOps(Table &table) {
   addSearch(table, "Argmax", argExtreme<true>);
   addSearch(table, "Argmin", argExtreme<false>);
   table.add("ArgMaxExt", 1, argExtremeExt<true>, inferArgExtremeExt)
-      .operand("dim", Default::none())
+      .operand("dim", Literal::none())
       .operand("keepdim", false);
   table.add("ArgMinExt", 1, argExtremeExt<false>, inferArgExtremeExt)
-      .operand("dim", Default::none())
+      .operand("dim", Literal::none())
       .operand("keepdim", false);
   table
       .add("ArgMaxWithValue", 1, argExtremeWithValue<true>, inferExtremeWithValue,

@@ -74,7 +74,7 @@ static Inferred anyLengthLike(const ShapeCall &call, const Fact &extra) {
 static Inferred inferJoinedSequences(ShapeCall &call) {
   const Fact &first = call.fact(0), &second = call.fact(1);
   if (!first.hasLength() || !second.hasLength() ||
-      std::ssize(first.elements()) + std::ssize(second.elements()) > LongestInferredSequence)
+      !limits::SequenceLength.allows(first.elements().size() + second.elements().size()))
     return anyLengthLike(call, second);
   std::vector<Fact> elements = first.elements().vec();
   llvm::append_range(elements, second.elements());
@@ -86,7 +86,8 @@ static Inferred inferRepeatedSequence(ShapeCall &call) {
   ANF_TRY(given, call.optionFact("times"));
   std::optional<int64_t> times = given.asInteger();
   if (!items.hasLength() || !times ||
-      *times > LongestInferredSequence / std::max<int64_t>(std::ssize(items.elements()), 1))
+      !limits::SequenceLength.allows(llvm::SaturatingMultiply<uint64_t>(
+          std::max<int64_t>(*times, 0), std::max<size_t>(items.elements().size(), 1))))
     return anyLengthLike(call, items);
   std::vector<Fact> elements;
   for (int64_t copy = 0; copy < *times; ++copy)

@@ -267,22 +267,22 @@ void addSlicingOps(Table &table) {
       .operand("begin", {}, integers)
       .operand("size", {}, integers);
 
-  for (Table::Entry entry :
-       {table.add("SliceExt", 1, sliceAxis, inferMoved<sliceAxisShape>, movedGradient, view),
-        table.add("SliceExtView", 1, sliceAxis, inferMoved<sliceAxisShape>, movedGradient).view()})
-    entry.operand("dim").operand("start").operand("end").operand("step");
-  for (Table::Entry entry :
-       {table.add("Narrow", 1, narrow, inferMoved<narrowShape>, movedGradient, view),
-        table.add("NarrowView", 1, narrow, inferMoved<narrowShape>, movedGradient).view()})
-    entry.operand("dim").operand("start").operand("length");
+  for (OpDeclaration *op :
+       {&table.add("SliceExt", 1, sliceAxis, inferMoved<sliceAxisShape>, movedGradient, view),
+        &table.add("SliceExtView", 1, sliceAxis, inferMoved<sliceAxisShape>, movedGradient).view()})
+    op->operand("dim").operand("start").operand("end").operand("step");
+  for (OpDeclaration *op :
+       {&table.add("Narrow", 1, narrow, inferMoved<narrowShape>, movedGradient, view),
+        &table.add("NarrowView", 1, narrow, inferMoved<narrowShape>, movedGradient).view()})
+    op->operand("dim").operand("start").operand("length");
   table.add("SelectExtView", 1, selectIndex, inferMoved<selectIndexShape>, movedGradient)
       .view()
       .operand("dim")
       .operand("index");
-  for (Table::Entry entry :
-       {table.add("Diagonal", 1, diagonal, inferMoved<diagonalShape>, movedGradient, view),
-        table.add("DiagonalView", 1, diagonal, inferMoved<diagonalShape>, movedGradient).view()})
-    entry.option("offset", 0).option("dim1", 0).option("dim2", 1);
+  for (OpDeclaration *op :
+       {&table.add("Diagonal", 1, diagonal, inferMoved<diagonalShape>, movedGradient, view),
+        &table.add("DiagonalView", 1, diagonal, inferMoved<diagonalShape>, movedGradient).view()})
+    op->option("offset", 0).option("dim1", 0).option("dim2", 1);
 
   table.add("Triu", 1, triangle<true>, inferSame, repeatedGradient, CannotFail)
       .option("diagonal", 0);

@@ -52,6 +52,7 @@ int main(int argc, char **argv) {
   registry.addFunction("swap", "Swap operands", swapOperands);
   registry.addFunction("swap-declared", "Swap operands", swapOperands, PassInfo::ChangesInterface);
   registry.addFunction("make-cycle", "Leave an invalid model", makeCycle);
+  registry.addFunction("trusted-cycle", "Leave an invalid model", makeCycle, PassInfo::Trusted);
   registry.addFunction("fold-loads", "Fold weights unasked", foldLoads);
   registry.addFunction("fold-loads-declared", "Fold weights", foldLoads, PassInfo::FreezesWeights);
   registry.addFunction("add-weight", "Make the model longer", addWeight);

@@ -3,15 +3,15 @@
 // Whether a fault changes a program's behaviour is decided by runs on real tensors alone.
 #include "Faults.h"
 
-#include "anf/Eval/Equivalence.h"
-#include "anf/Eval/Interpreter.h"
-#include "anf/File/ModelFile.h"
-#include "anf/File/Tool.h"
+#include "anf/Equivalence/Equivalence.h"
+#include "anf/Formats/ModelFile.h"
 #include "anf/Generate/RandomProgram.h"
-#include "anf/IR/Verifier.h"
+#include "anf/IR/Verify.h"
+#include "anf/Interpreter/Interpreter.h"
 #include "anf/Pass/PassManager.h"
 #include "anf/Pass/PassRegistry.h"
 #include "anf/Passes/Passes.h"
+#include "anf/Support/Tool.h"
 
 #include "llvm/Support/FormatVariadic.h"
 

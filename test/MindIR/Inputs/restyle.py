@@ -10,7 +10,7 @@ from pathlib import Path
 
 from wire import Fixed, decode, encode, varint
 
-PROTO = Path(__file__).resolve().parents[3] / "lib/MindIR/MindIR.proto"
+PROTO = Path(__file__).resolve().parents[3] / "lib/Formats/MindIR/MindIR.proto"
 
 
 def read_schema():

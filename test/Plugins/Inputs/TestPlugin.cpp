@@ -1,4 +1,6 @@
 // A plugin that shows what it shares with the tool, and makes the mistake that $MISTAKE names.
+#include "anf/Ops/CommonRules.h"
+#include "anf/Ops/Gradient.h"
 #include "anf/Ops/Kernel.h"
 #include "anf/Pass/Plugin.h"
 
@@ -33,6 +35,47 @@ Outcome useIdentical(CNode &node, Rewriter &rewriter) {
 
 Expected<Literal> runIdentical(OpCall &call) { return call.operand(0); }
 
+Outcome makeMistake(StringRef kind, CNode &node, Rewriter &rewriter) {
+  Value *x = node.arg(0);
+  Value *result = x;
+  if (kind == "argument") {
+    result = node.arg(5);
+  } else if (kind == "count") {
+    result = rewriter.op("MatMul", {x});
+  } else if (kind == "inputs") {
+    ANF_TRY(product, buildOp(rewriter, "MatMul", {x, x, x}));
+    result = product;
+  } else if (kind == "shapes") {
+    ANF_TRY(product, buildOp(rewriter, "MatMul", {x, x}));
+    result = product;
+  } else if (kind == "null") {
+    result = rewriter.op("Neg", {nullptr});
+  } else if (kind == "erased") {
+    rewriter.replace(node, x);
+    result = node.arg(0);
+  } else if (kind == "erased-operand") {
+    rewriter.replace(node, x);
+    result = rewriter.op("Abs", {&node});
+  } else if (kind == "self") {
+    result = rewriter.op("Abs", {&node});
+  } else if (kind == "cycle" || kind == "quiet-cycle") {
+    result = rewriter.op("Abs", {rewriter.op("Abs", {&node})});
+    if (kind == "quiet-cycle") {
+      node.replaceAllUsesWith(result);
+      return Outcome::changed();
+    }
+  } else if (kind == "unknown") {
+    ANF_CHECK(OptionReader(*cast<CNode>(x)).integers("shape").takeError());
+  }
+  rewriter.replace(node, result);
+  return Outcome::changed();
+}
+
+Error passStraightThrough(GradientCall &call) {
+  call.give(0, call.adjoint());
+  return Error::success();
+}
+
 } // namespace
 
 ANF_PLUGIN(registry) {
@@ -42,8 +85,15 @@ ANF_PLUGIN(registry) {
 
   const char *variable = std::getenv("MISTAKE");
   auto [kind, name] = StringRef(variable ? variable : "").split(':');
+  registry.addRewrite(
+      "mistake", "Go wrong at each Neg", "Neg",
+      [kind = kind](CNode &node, Rewriter &rewriter) { return makeMistake(kind, node, rewriter); });
   if (kind == "pass")
     registry.add<Describe>(name, "");
   else if (kind == "operator")
     registry.addOperator({.name = name.str()});
+  else if (kind == "gradient")
+    registry.addOperator(OpDeclaration(name).gradient(passStraightThrough));
+  else if (kind == "kernel")
+    registry.addOperator(OpDeclaration(name).kernel(runIdentical).shapeRule(ops::inferSame));
 }

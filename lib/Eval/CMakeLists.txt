@@ -1,1 +1,0 @@
-anf_add_library(Eval DEPENDS anf::MindSpore anf::Text)

@@ -1,1 +1,0 @@
-anf_add_library(Generate DEPENDS anf::MindSpore)

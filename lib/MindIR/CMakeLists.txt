@@ -1,5 +1,0 @@
-protobuf_generate_cpp(generated_source generated_header MindIR.proto)
-anf_add_library(MindIR DEPENDS anf::IR)
-target_sources(anfMindIR PRIVATE ${generated_source})
-target_include_directories(anfMindIR SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(anfMindIR PRIVATE protobuf::libprotobuf-lite)

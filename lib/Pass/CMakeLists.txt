@@ -1,1 +1,0 @@
-anf_add_library(Pass DEPENDS anf::Rewrite ${CMAKE_DL_LIBS})

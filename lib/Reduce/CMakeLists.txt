@@ -1,1 +1,0 @@
-anf_add_library(Reduce DEPENDS anf::File anf::MindIR)

@@ -1,1 +1,0 @@
-anf_add_library(Rewrite DEPENDS anf::MindSpore)

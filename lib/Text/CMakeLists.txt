@@ -1,1 +1,0 @@
-anf_add_library(Text DEPENDS anf::MindIR)

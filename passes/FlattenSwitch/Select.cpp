@@ -1,0 +1,142 @@
+// Switch(c, @t, @f)(x)           =>  Select(c, t(x), f(x))
+// switch_layer(i, (@a, @b))(x)   =>  Select(i mod 2 == 0, a(x), b(x))
+#include "Speculation.h"
+#include "anf/Analysis/Callees.h"
+#include "anf/Ops/Elements.h"
+#include "anf/Ops/Options.h"
+#include "anf/Passes/Steps.h"
+#include "anf/Rewrite/Cloner.h"
+
+namespace anf {
+
+namespace {
+
+/// Picks between two values by one condition, a tensor of one boolean.
+class Selector {
+public:
+  Selector(Value *condition, Builder &builder) : Condition(condition), Build(builder) {}
+
+  Value *select(Value *whenTrue, Value *whenFalse, const Type &type) {
+    if (whenTrue == whenFalse)
+      return whenTrue;
+    if (type.isTensor())
+      return cantFail(
+          buildOp(Build, "Select", {maskFor(type.shape()), whenTrue, whenFalse}, {}, type));
+    SmallVector<Value *> elements;
+    for (size_t i = 0; i < type.elements().size(); ++i) {
+      Value *first = element(whenTrue, i);
+      Value *second = element(whenFalse, i);
+      elements.push_back(select(first, second, type.elements()[i]));
+    }
+    return type.kind() == Type::Kind::List ? Build.makeList(elements) : Build.makeTuple(elements);
+  }
+
+private:
+  Value *element(Value *value, size_t index) {
+    auto sequence = SequenceView::match(value);
+    return sequence ? sequence->elements()[index]
+                    : Build.getItem(value, static_cast<int64_t>(index));
+  }
+
+  /// Not every release or device broadcasts a Select's condition.
+  Value *maskFor(ArrayRef<int64_t> shape) {
+    for (Value *mask : Masks)
+      if (mask->type().shape() == shape)
+        return mask;
+    Value *mask = Condition;
+    auto reshape = [&](StringRef opName, ArrayRef<int64_t> to) {
+      mask = cantFail(buildOp(Build, opName, {mask}, {{"shape", to}}));
+    };
+    if (mask->type().shape().size() > shape.size())
+      reshape("Reshape", Shape(shape.size(), 1));
+    if (mask->type().shape() != shape)
+      reshape("BroadcastTo", shape);
+    Masks.push_back(mask);
+    return mask;
+  }
+
+  Value *Condition;
+  Builder &Build;
+  SmallVector<Value *, 2> Masks;
+};
+
+} // namespace
+
+/// Why Select cannot stand for the test that the choice makes; null if it can.
+static const char *whyNotSelectBy(const ChoiceView &choice, const SelectOptions &options) {
+  Type type = choice.selector()->type();
+  bool isOneElement = type.isTensor() && countElements(type.shape()) == 1;
+  if (isOneElement && !hasOrdinaryRank(type))
+    return "the condition has too many dimensions";
+  if (choice.isSwitch()) {
+    // Older dialects lack ScalarToTensor's operand.
+    bool isNumber = type.isScalar() && choice.node().module().info().hasOperandOptions();
+    bool isBoolean = (isOneElement || isNumber) && type.dtype() == DType::Bool;
+    return isBoolean ? nullptr : "the condition is not known to be one boolean";
+  }
+  if (!isOneElement || type.dtype() != DType::I32)
+    return "the index is not known to be one i32";
+  if (!options.trustIndices && !isIndexInRange(choice.selector(), choice.arms().size()))
+    return "the index may be out of range, which Select would not report";
+  return nullptr;
+}
+
+/// The condition under which each arm but the last is taken.
+static SmallVector<Value *, 1> buildConditions(const ChoiceView &choice, Builder &builder) {
+  Value *selector = choice.selector();
+  if (choice.isSwitch() && selector->type().isTensor())
+    return {selector};
+  if (choice.isSwitch())
+    return {cantFail(buildOp(builder, "ScalarToTensor", {selector}, {{"dtype", DType::Bool}}))};
+
+  auto number = [&](size_t value) {
+    return builder.constant(
+        Literal::tensor(tensorOfIntegers(DType::I32, {}, static_cast<int64_t>(value))));
+  };
+  // A negative index counts from the end.
+  Value *position =
+      cantFail(buildOp(builder, "FloorMod", {selector, number(choice.arms().size())}));
+  SmallVector<Value *, 1> conditions;
+  for (size_t arm = 0; arm + 1 < choice.arms().size(); ++arm)
+    conditions.push_back(cantFail(buildOp(builder, "Equal", {position, number(arm)})));
+  return conditions;
+}
+
+Outcome selectAmongArms(CNode &call, const SelectOptions &options, Rewriter &rewriter) {
+  Resolution callee = resolve(call.callee());
+  auto choice = ChoiceView::match(callee.target);
+  if (!choice || choice->arms().size() < 2)
+    return Outcome::noMatch();
+  llvm::append_range(callee.boundArgs, call.args());
+
+  auto &written = rewriter.analysis<MemoryAnalysis>();
+  Speculation speculation(choice->selector(), options.maxCost, written);
+  SmallVector<Resolution, 2> arms;
+  for (Value *value : choice->arms()) {
+    Resolution &arm = arms.emplace_back(resolve(value));
+    llvm::append_range(arm.boundArgs, callee.boundArgs);
+    auto *graph = dyn_cast<Graph>(arm.target);
+    if (!graph || graph->numParameters() != arm.boundArgs.size())
+      return rewriter.decline(call, "an arm is not a known graph");
+    if (const char *reason = speculation.addArm(*graph, arm.boundArgs))
+      return rewriter.decline(call, reason);
+  }
+  if (const char *reason = whyNotSelectBy(*choice, options))
+    return rewriter.decline(call, reason);
+  if (written.mayBeWritten(&call) || written.mayBeWritten(choice->selector()))
+    return rewriter.decline(call, "the condition or the result may be written in place");
+
+  rewriter.insertBefore(call);
+  SmallVector<Value *, 2> results;
+  for (Resolution &arm : arms)
+    results.push_back(copyBody(rewriter, *cast<Graph>(arm.target), arm.boundArgs).output);
+  SmallVector<Value *, 1> conditions = buildConditions(*choice, rewriter);
+  Value *result = results.back();
+  for (size_t arm = conditions.size(); arm-- > 0;)
+    result =
+        Selector(conditions[arm], rewriter).select(results[arm], result, speculation.resultType());
+  rewriter.replace(call, result);
+  return Outcome::changed("branches turned into Select");
+}
+
+} // namespace anf
