@@ -184,7 +184,8 @@ TEST_F(Ops, CustomOperators) {
   OpCall call(build("TestScale", {x}, {{"factor", Literal::real(1.5)}}), two);
   EXPECT_EQ(cantFail(runKernel(call)), Literal::real(3));
 
-  EXPECT_EQ(toString(registerOp(scale)), "operator 'TestScale' is already registered");
+  EXPECT_EQ(toString(registerOp(scale)),
+            "operator 'TestScale' is already registered, with a kernel");
   EXPECT_EQ(toString(registerOp({.name = "Switch"})), "operator 'Switch' is already registered");
   EXPECT_EQ(toString(registerOp({.name = "TestOther", .spellings = {"TensorAdd"}})),
             "operator 'TensorAdd' is already registered");
