@@ -271,7 +271,7 @@ void EffectAnalysis::catchUp() {
       llvm::append_range(pending, llvm::make_pointer_range(value->uses()));
   }
   // A callee is looked for only so many steps from its call, and past that is taken to do anything.
-  constexpr unsigned mostParts = 4096;
+  constexpr uint64_t mostParts = 2 * limits::Callees.most;
   while (!pending.empty()) {
     SmallVector<Use *, 8> uses{pending.back()};
     pending.pop_back();

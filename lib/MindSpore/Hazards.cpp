@@ -266,7 +266,7 @@ void HazardFinder::checkResult(Use &use, Step wrapped, unsigned depth) {
   Step ready{Steps.lookup(TheGraph.output()).meant, wrapped.obeyed};
   Value *inner = aliasOf(value).root;
   auto tuple = SequenceView::match(inner);
-  if (tuple && depth < 8 && Memory.mayBeWritten(inner)) {
+  if (tuple && Memory.mayBeWritten(inner) && limits::ResultDepth.allowsAnother(depth)) {
     Obeyed.waitFor(wrapped.obeyed);
     for (; value != inner; value = sourceOf(value))
       for (Value *wait : cast<CNode>(value)->args().drop_front())

@@ -135,7 +135,7 @@ void Plan::solve() {
       restart(graph);
 
   // Each change makes a boundary less exact, so this bounds only very tangled models.
-  int64_t stepsLeft = 100'000 + 64 * static_cast<int64_t>(TheModule.numNodes());
+  auto stepsLeft = static_cast<int64_t>(limits::PlanSteps.most + 64 * TheModule.numNodes());
   while (!pending.empty() && stepsLeft > 0) {
     size_t index = pending.extract(std::prev(pending.end())).value();
     Graph *graph = Graphs.begin()[index].first;
@@ -159,6 +159,8 @@ void Plan::solve() {
   }
   if (pending.empty() && llvm::all_of(walks, [](auto &walk) { return walk && walk->hasEnded(); }))
     return;
+  if (stepsLeft <= 0)
+    limits::PlanSteps.reach();
   for (const Value *value : Memory.writtenValues())
     for (Storage storage : Memory.storageOf(value))
       keep(storage, "a graph never returns, or the calls are too tangled to follow");

@@ -185,8 +185,9 @@ void Solver::infer(Place place) {
   MaybeFact result = inferNode(place, node, operands);
   // MindSpore's switch_layer has at most 1000 arms. Beyond that, a chain of choices would be
   // quadratic.
-  if (result && result->functions().size() > 1024 &&
-      !(node.hasOneUse() && node.uses().begin()->isCallee())) {
+  if (result && !result->functions().empty() &&
+      !(node.hasOneUse() && node.uses().begin()->isCallee()) &&
+      !limits::InferredFunctions.allows(result->functions().size())) {
     escape(place, *result);
     result = Fact(result->type());
   }

@@ -22,8 +22,9 @@ static bool isCheapToLift(const Module &module, uint64_t budget) {
       if (use.isCapture())
         pending.emplace_back(&graph, use.get());
     });
-  if (budget == 0)
-    budget = 2000 + 2 * numUses;
+  bool isDefault = budget == 0;
+  if (isDefault)
+    budget = limits::LiftedCaptures.most + 2 * numUses;
   llvm::DenseSet<std::pair<Graph *, Value *>> lifted;
   while (!pending.empty() && numAdded <= budget) {
     auto [graph, value] = pending.pop_back_val();
@@ -34,6 +35,8 @@ static bool isCheapToLift(const Module &module, uint64_t budget) {
       ++numAdded;
     }
   }
+  if (isDefault && numAdded > budget)
+    limits::LiftedCaptures.reach();
   return numAdded <= budget;
 }
 
