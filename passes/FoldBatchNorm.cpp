@@ -158,20 +158,16 @@ Outcome BatchNormFolder::fold(CNode &norm) {
   return Outcome::changed("batch norms folded");
 }
 
-bool isOnlyWaitedFor(const Use &use) {
-  return use.user() && use.user()->builtin() == Builtin::UpdateState && use.operandNumber() > 1;
-}
-
 /// An export has UpdateState wait for every Load, singly or in a tuple, which alone would keep the
 /// old weights in the file.
 void BatchNormFolder::removeOldWeights() {
   llvm::DenseMap<CNode *, bool> isWaitList;
   auto waitsOnly = [&](const Use &use) {
     if (!use.user() || use.user()->builtin() != Builtin::MakeTuple)
-      return isOnlyWaitedFor(use);
+      return isWaitOf<Builtin::UpdateState>(use);
     auto [entry, isNew] = isWaitList.try_emplace(use.user());
     if (isNew)
-      entry->second = llvm::all_of(use.user()->uses(), isOnlyWaitedFor);
+      entry->second = llvm::all_of(use.user()->uses(), isWaitOf<Builtin::UpdateState>);
     return entry->second;
   };
   llvm::DenseSet<Value *> unread;

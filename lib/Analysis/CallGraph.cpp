@@ -169,4 +169,23 @@ Error CallGraph::verify() const {
   return Error::success();
 }
 
+ValueMap<bool> findLive(const Module &module) {
+  ValueMap<bool> live(module);
+  std::vector<Value *> pending;
+  auto mark = [&](Value *value) {
+    if (isa<CNode, Graph>(value) && !std::exchange(live[value], true))
+      pending.push_back(value);
+  };
+  mark(&module.main());
+  while (!pending.empty()) {
+    Value *value = pending.back();
+    pending.pop_back();
+    if (auto *node = dyn_cast<CNode>(value))
+      llvm::for_each(node->operands(), mark);
+    else
+      mark(cast<Graph>(value)->output());
+  }
+  return live;
+}
+
 } // namespace anf

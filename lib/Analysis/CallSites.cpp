@@ -71,7 +71,7 @@ const char *FunctionFlow::follow(Use &use, unsigned position) {
     return "it is returned as a value";
   Builtin builtin = user->builtin();
   unsigned operand = use.operandNumber();
-  if (operand > 1 && (builtin == Builtin::Depend || builtin == Builtin::UpdateState))
+  if (isWaitOf<Builtin::Depend, Builtin::UpdateState>(use))
     return nullptr;
   // A tuple of functions stands for any one of them, as long as only switch_layer indexes it.
   if (SequenceView::match(use.get())) {

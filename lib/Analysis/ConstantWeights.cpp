@@ -18,8 +18,7 @@ Value *ConstantWeights::passedTo(const Value *parameter) const {
   Watch.drain(
       [&](Use &use) {
         CNode *user = use.user();
-        bool onlyWaits =
-            user && (DependView::match(user) || LoadView::match(user)) && use.operandNumber() > 1;
+        bool onlyWaits = isWaitOf<Builtin::Depend, Builtin::Load>(use);
         bool isFunction = !isa<Primitive>(use.get()) && mayHoldFunction(use.get());
         if (Passed && !onlyWaits && (isFunction || (user && Carries.lookup(user))))
           Passed.reset();

@@ -70,4 +70,12 @@ Dominators::Dominators(const Module &module) : Nodes(module) {
   }
 }
 
+Graph *Dominators::common(Graph *a, Graph *b) const {
+  while (a != b) {
+    Graph *&deeper = depth(a) > depth(b) ? a : b;
+    deeper = parent(deeper);
+  }
+  return a;
+}
+
 } // namespace anf

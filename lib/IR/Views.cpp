@@ -38,13 +38,16 @@ std::optional<ChoiceView> ChoiceView::match(Value *value) {
   return std::nullopt;
 }
 
+std::optional<size_t> pickedBy(std::optional<int64_t> index, size_t length) {
+  auto count = static_cast<int64_t>(length);
+  if (!index || *index < -count || *index >= count)
+    return std::nullopt;
+  return *index < 0 ? *index + count : *index;
+}
+
 std::optional<size_t> GetItemView::position(size_t length) const {
   const Literal *literal = literalOf(index());
-  std::optional<int64_t> picked = literal ? literal->asInteger() : std::nullopt;
-  auto count = static_cast<int64_t>(length);
-  if (!picked || *picked < -count || *picked >= count)
-    return std::nullopt;
-  return *picked < 0 ? *picked + count : *picked;
+  return literal ? pickedBy(literal->asInteger(), length) : std::nullopt;
 }
 
 } // namespace anf

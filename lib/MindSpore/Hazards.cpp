@@ -51,14 +51,11 @@ bool isSharedWithCaller(const Parameter &input) {
   return false;
 }
 
-static bool isWaitOfDepend(const Use &use) {
-  return use.user() && DependView::match(use.user()) && use.operandNumber() > 1;
-}
-
 SmallVector<Use *> findLooseCalls(const Graph &graph) {
   auto isOnlyWaitedFor = [](const Use &use) {
-    return isWaitOfDepend(use) || (use.user() && SequenceView::match(use.user()) &&
-                                   llvm::all_of(use.user()->uses(), isWaitOfDepend));
+    return isWaitOf<Builtin::Depend>(use) ||
+           (use.user() && SequenceView::match(use.user()) &&
+            llvm::all_of(use.user()->uses(), isWaitOf<Builtin::Depend>));
   };
   SmallVector<Use *> loose;
   for (CNode &node : graph.nodes())

@@ -6,25 +6,6 @@
 
 namespace anf {
 
-static ValueMap<bool> findLive(Module &module) {
-  ValueMap<bool> live(module);
-  std::vector<Value *> pending;
-  auto mark = [&](Value *value) {
-    if (isa<CNode, Graph>(value) && !std::exchange(live[value], true))
-      pending.push_back(value);
-  };
-  mark(&module.main());
-  while (!pending.empty()) {
-    Value *value = pending.back();
-    pending.pop_back();
-    if (auto *node = dyn_cast<CNode>(value))
-      llvm::for_each(node->operands(), mark);
-    else
-      mark(cast<Graph>(value)->output());
-  }
-  return live;
-}
-
 /// Erases all that is dead, however it is tangled.
 static void eraseUnmarked(Module &module) {
   ValueMap<bool> live = findLive(module);

@@ -71,6 +71,9 @@ private:
   mutable bool HasRecursion = false;
 };
 
+/// Marks the graphs and nodes that the model's output reaches. The rest never run.
+ValueMap<bool> findLive(const Module &module);
+
 } // namespace anf
 
 #endif // ANF_ANALYSIS_CALLGRAPH_H

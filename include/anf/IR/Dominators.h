@@ -18,6 +18,8 @@ public:
   Graph *parent(const Graph *graph) const { return Nodes.lookup(graph).parent; }
   /// 0 for the main graph.
   unsigned depth(const Graph *graph) const { return Nodes.lookup(graph).depth; }
+  /// The nearest graph that dominates both, which must be reachable.
+  Graph *common(Graph *a, Graph *b) const;
   /// The reachable graphs, each directly followed by all those that it dominates.
   ArrayRef<Graph *> preorder() const { return Preorder; }
 

@@ -24,6 +24,14 @@ inline CNode *asBuiltin(Value *value, Builtin builtin) {
   return node && node->builtin() == builtin ? node : nullptr;
 }
 
+/// Whether the use is there only for order, in a node that applies one of these.
+template <Builtin... Builtins> bool isWaitOf(const Use &use) {
+  return use.user() && ((use.user()->builtin() == Builtins) || ...) && use.operandNumber() > 1;
+}
+
+/// The position that an index picks, if it is in range. A negative one counts from the end.
+std::optional<size_t> pickedBy(std::optional<int64_t> index, size_t length);
+
 /// Whether the value is a U or IO token, going by its type or else by how it is made and used.
 bool isMonad(const Value *value);
 

@@ -6,19 +6,10 @@
 
 namespace anf::inference {
 
-/// The position that a known index picks, counting a negative one from the end.
-static std::optional<size_t> pickedBy(const Fact &index, size_t length) {
-  std::optional<int64_t> picked = index.asInteger();
-  auto count = static_cast<int64_t>(length);
-  if (!picked || *picked < -count || *picked >= count)
-    return std::nullopt;
-  return *picked < 0 ? *picked + count : *picked;
-}
-
 /// The functions that are not chosen are still called, as MindSpore needs their types. They add
 /// nothing to the result, and cannot fail.
 static Fact chooseArm(const Fact &selector, ArrayRef<Fact> arms) {
-  std::optional<size_t> chosen = pickedBy(selector, arms.size());
+  std::optional<size_t> chosen = pickedBy(selector.asInteger(), arms.size());
   if (!chosen && arms.size() == 2)
     return arms[0].join(arms[1]);
   if (!chosen)
@@ -39,7 +30,7 @@ static Expected<Fact> pickItem(const Fact &sequence, const Fact &index) {
   std::optional<int64_t> given = index.asInteger();
   if (!sequence.hasLength() || !given)
     return sequence.item();
-  if (std::optional<size_t> position = pickedBy(index, sequence.elements().size()))
+  if (std::optional<size_t> position = pickedBy(index.asInteger(), sequence.elements().size()))
     return sequence.elements()[*position];
   return makeError("index " + Twine(*given) + " is out of range for " + sequence.type().str());
 }

@@ -7,7 +7,7 @@ namespace anf::inference {
 
 Solver::Solver(const Module &module, const InferenceOptions &options)
     : TheModule(module), Options(options), Cycles(module), Openness(module), Written(module),
-      Nodes(module), NumInstances(module), Positions(module), IsLive(module), Closures(1),
+      Nodes(module), NumInstances(module), Positions(module), IsLive(findLive(module)), Closures(1),
       Readers(1) {
   if (Openness.any())
     Nesting.emplace(module);
@@ -20,25 +20,6 @@ Solver::Solver(const Module &module, const InferenceOptions &options)
       Positions[&node] = position++;
       Nodes[&graph].push_back(&node);
     }
-  }
-  findLiveNodes();
-}
-
-/// A dead node never runs, so it can neither fail nor add to a signature.
-void Solver::findLiveNodes() {
-  std::vector<const Value *> pending;
-  auto reach = [&](const Value *value) {
-    if (!std::exchange(IsLive[value], true))
-      pending.push_back(value);
-  };
-  reach(&TheModule.main());
-  while (!pending.empty()) {
-    const Value *value = pending.back();
-    pending.pop_back();
-    if (const auto *graph = dyn_cast<Graph>(value))
-      reach(graph->output());
-    else if (const auto *node = dyn_cast<CNode>(value))
-      llvm::for_each(node->operands(), reach);
   }
 }
 
@@ -171,6 +152,7 @@ void Solver::infer(Place place) {
   }
 
   const CNode &node = *nodesOf(graph)[place.position - graph.numParameters()];
+  // A dead node never runs, so it can neither fail nor add to a signature.
   if (!IsLive.lookup(&node))
     return;
   SmallVector<Fact, 8> operands;

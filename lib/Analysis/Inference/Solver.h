@@ -158,7 +158,6 @@ private:
   enum class Change : uint8_t { None, Narrowed, Replaced };
 
   // Solver.cpp
-  void findLiveNodes();
   void schedule(Instance &instance);
   void wake(Place place);
   void wakeAll(ReaderList readers);

@@ -13,10 +13,7 @@
 namespace anf::memory {
 
 static bool isOnlyWaitedFor(const Use &use) {
-  auto waits = [](const Use &wait) {
-    return wait.user() && wait.operandNumber() > 1 &&
-           (DependView::match(wait.user()) || UpdateStateView::match(wait.user()));
-  };
+  auto waits = isWaitOf<Builtin::Depend, Builtin::UpdateState>;
   return waits(use) ||
          (use.user() && SequenceView::match(use.user()) && llvm::all_of(use.user()->uses(), waits));
 }
@@ -34,14 +31,6 @@ static bool outlivesWrite(const Use &use) {
             return next.user() && next.user()->builtin() == Builtin::None &&
                    next.user()->primitive();
           }));
-}
-
-static Graph *commonDominator(const Dominators &dominators, Graph *a, Graph *b) {
-  while (a != b) {
-    Graph *&deeper = dominators.depth(a) > dominators.depth(b) ? a : b;
-    deeper = dominators.parent(deeper);
-  }
-  return a;
 }
 
 static GraphMap<bool> findRepeated(const Module &module, const CallGraph &calls) {
@@ -81,7 +70,7 @@ private:
 WrittenConstant HomeFinder::place(Constant &constant, ArrayRef<Use *> uses) const {
   Graph *home = &uses.front()->graph();
   for (Use *use : uses)
-    home = commonDominator(Tree, home, &use->graph());
+    home = Tree.common(home, &use->graph());
   // A use after the loop shows that the definition came before it.
   auto forbidsRenewal = [&](Use *use) {
     return outlivesWrite(*use) ||

@@ -63,14 +63,6 @@ private:
     SmallVector<Value *> packed = {};
   };
 
-  Graph *commonDominator(Graph *a, Graph *b) const {
-    while (a != b) {
-      Graph *&deeper = Nesting.depth(a) > Nesting.depth(b) ? a : b;
-      deeper = Nesting.parent(deeper);
-    }
-    return a;
-  }
-
   /// What stands for `value` once it has travelled in `outer`, if there is one.
   Value *send(Value *value, Open *outer) {
     if (!outer)
@@ -91,7 +83,7 @@ private:
   void distribute(ArrayRef<Use *> uses, Open *outer) {
     if (uses.size() == 1)
       return uses[0]->set(send(uses[0]->get(), outer));
-    Graph *graph = commonDominator(&uses.front()->graph(), &uses.back()->graph());
+    Graph *graph = Nesting.common(&uses.front()->graph(), &uses.back()->graph());
     if (graph == (outer ? outer->bundle.graph : &Owner))
       return distributeParts(uses, outer);
 
