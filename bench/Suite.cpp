@@ -122,11 +122,10 @@ void Suite::addStages(const Dump &dump) {
 }
 
 void Suite::addPipeline(const std::string &name, const std::string &pipeline, const Dump &dump) {
-  add(name, dump, [this, pipeline](const Dump &, Module &module, Timer timed) {
+  add(name, dump, [this, pipeline](const Dump &, Module &module, Timer timed) -> Error {
     PassManager passes(registry);
     passes.setReportStream(llvm::nulls());
-    if (Error error = passes.addPipeline(pipeline))
-      return error;
+    ANF_CHECK(passes.addPipeline(pipeline));
     return timed([&] { return passes.run(module); });
   });
 }

@@ -107,8 +107,7 @@ Error Translator::translate(Graph &graph) {
   writeList(graph.parameters(), /*defines=*/true);
   Out << (!IsLLVM ? ") -> i32 {\n" : graph.isMain() ? ") {\n" : ") alwaysinline {\n");
   for (CNode &node : graph.nodes())
-    if (Error error = translate(node))
-      return error;
+    ANF_CHECK(translate(node));
   if (!isLocalInteger(graph.output(), graph))
     return unsupported(*graph.output());
   Out << (IsLLVM ? "  ret i32 %v" : "  return %v") << graph.output()->id()
@@ -131,8 +130,7 @@ int main(int argc, char **argv) {
     return reportError(module.takeError());
   Error error = writeFile(output, [&](raw_ostream &out) -> Error {
     for (Graph &graph : (*module)->graphs())
-      if (Error failure = Translator(language, out).translate(graph))
-        return makeError(input + ": " + llvm::toString(std::move(failure)));
+      ANF_CHECK(withContext(input, Translator(language, out).translate(graph)));
     return Error::success();
   });
   return error ? reportError(std::move(error)) : 0;

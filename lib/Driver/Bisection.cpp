@@ -18,17 +18,17 @@ public:
       return makeError("--opt-bisect-limit needs a number of rewrites, or -1 for all");
     if (Limit >= 0)
       job.manager.setRewriteLimit(Limit);
-    Manager = &job.manager;
     return Error::success();
   }
 
   Error beforePass(const PassRun &) override {
-    RewritesBefore = Manager->numRewrites();
+    RewritesBefore = TheJob->manager.numRewrites();
     return Error::success();
   }
 
   Error afterPass(const PassRun &run) override {
-    if (run.changed && Manager->numRewrites() == RewritesBefore && Warned.insert(&run.info).second)
+    if (run.changed && TheJob->manager.numRewrites() == RewritesBefore &&
+        Warned.insert(&run.info).second)
       reportWarning("pass " + run.info.name +
                     " changed the model and reported no rewrite, so --opt-bisect-limit does not "
                     "count it; see Rewriter::mayRewrite");
@@ -42,7 +42,7 @@ public:
 
   Error finish(const Module *) override {
     if (Last.empty())
-      reportNote("rewrites made: " + Twine(Manager->numRewrites()));
+      reportNote("rewrites made: " + Twine(TheJob->manager.numRewrites()));
     else
       reportNote("rewrite " + Twine(Limit) + ", the last allowed, is by " + Last);
     return Error::success();
@@ -51,7 +51,6 @@ public:
 private:
   cl::opt<int64_t> Limit{"opt-bisect-limit", cl::value_desc("number"), cl::cat(checkingOptions()),
                          cl::desc("Make only so many rewrites; -1 counts them all")};
-  const PassManager *Manager = nullptr;
   std::string Last;
   uint64_t RewritesBefore = 0;
   llvm::SmallPtrSet<const PassInfo *, 4> Warned;

@@ -25,11 +25,6 @@ class EquivalenceCheck final : public Feature {
 public:
   bool isWanted() const override { return Wanted; }
 
-  Error start(const Job &job) override {
-    TheJob = &job;
-    return Error::success();
-  }
-
   Error finish(const Module *) override {
     if (NumPassed == 0 && NumOthers == 0) {
       TheJob->passedChecks.emplace_back("equivalence: no pass changed the model");
@@ -122,7 +117,6 @@ private:
                              cl::init(EquivalenceOptions().maxSteps),
                              cl::desc("The most nodes for it to evaluate on a path")};
   std::unique_ptr<Module> Before;
-  const Job *TheJob = nullptr;
   unsigned NumPassed = 0;
   /// The changes that were not checked, or are undecided.
   unsigned NumOthers = 0;

@@ -35,13 +35,15 @@ class Feature : public Instrumentation {
 public:
   /// A feature that is not wanted gets no other call.
   virtual bool isWanted() const = 0;
-  /// The job lasts until `finish` has returned.
   virtual Error start(const Job &) { return Error::success(); }
   /// Stages are ordered as passes are, and only one that succeeds has an `afterStage`.
   virtual void beforeStage(Stage) {}
   virtual void afterStage(Stage, const Module &) {}
   /// Called at the end, in the reverse order. `result` is null after a failure.
   virtual Error finish(const Module * /*result*/) { return Error::success(); }
+
+  /// Set before `start`. It lasts until `finish` has returned.
+  const Job *TheJob = nullptr;
 };
 
 /// The sections of `--help`.

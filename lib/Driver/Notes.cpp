@@ -14,11 +14,6 @@ class Notes final : public Feature {
 public:
   bool isWanted() const override { return true; }
 
-  Error start(const Job &job) override {
-    TheJob = &job;
-    return Error::success();
-  }
-
   void reachedLimit(StringRef passName, StringRef limit) override {
     reportWarning(passName + " " + limit);
   }
@@ -56,7 +51,6 @@ private:
       reportNote("mindspore.load will refuse " + path + ", as the name does not end in .mindir");
   }
 
-  const Job *TheJob = nullptr;
   bool WasRunnable = false;
   llvm::SetVector<StringRef> Lowerings;
 };

@@ -1,4 +1,4 @@
-#include "OperatorList.h"
+#include "PassFlags.h"
 
 #include "anf/Formats/Text/Printer.h"
 #include "anf/Ops/Operator.h"

@@ -13,7 +13,6 @@
 #include "anf/Support/OutputFile.h"
 #include "anf/Support/Threads.h"
 
-#include "OperatorList.h"
 #include "llvm/Support/BuryPointer.h"
 
 namespace anf {
@@ -143,6 +142,7 @@ int Driver::run(std::vector<std::unique_ptr<Feature>> features) {
   for (std::unique_ptr<Feature> &feature : features) {
     if (!feature->isWanted())
       continue;
+    feature->TheJob = &TheJob;
     if (Error error = feature->start(TheJob))
       return reportError(std::move(error));
     Active.push_back(feature.get());

@@ -16,6 +16,9 @@ std::string spellFlag(StringRef name);
 /// Every pass with its options, and then every named pipeline with its passes.
 std::string describePasses(const PassRegistry &registry, bool asFlags);
 
+/// A Markdown table of all that is known of each operator, a plugin's too.
+void listOperators(raw_ostream &out);
+
 class PassFlags {
 public:
   /// Fails if a pass has the name of another flag.

@@ -47,8 +47,7 @@ class Reproducer final : public Feature {
 public:
   bool isWanted() const override { return true; }
 
-  Error start(const Job &job) override {
-    TheJob = &job;
+  Error start(const Job &) override {
     llvm::sys::AddSignalHandler(printCrashMessage, nullptr);
     // All that is in the folder will be removed, so it must be our own.
     if (!Folder.empty() && fs::exists(Folder))
@@ -138,7 +137,6 @@ private:
 
   cl::opt<std::string> Folder{"reproducer", cl::value_desc("folder"), cl::cat(checkingOptions()),
                               cl::desc("If a pass fails or crashes, leave its input and command")};
-  const Job *TheJob = nullptr;
   uint64_t SavedRevision = 0;
   bool Created = false;
   bool Failed = false;

@@ -43,7 +43,6 @@ public:
   bool isWanted() const override { return Wanted; }
 
   Error start(const Job &job) override {
-    TheJob = &job;
     Compares = !job.manager.empty();
     return Error::success();
   }
@@ -101,7 +100,6 @@ private:
 
   cl::opt<bool> Wanted{"summary", cl::cat(reportingOptions()),
                        cl::desc("Count graphs, operators and weights, before and after")};
-  const Job *TheJob = nullptr;
   bool Compares = false;
   Census Before;
 };

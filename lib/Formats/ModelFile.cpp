@@ -31,8 +31,7 @@ Expected<std::unique_ptr<Module>> readModel(std::unique_ptr<llvm::MemoryBuffer> 
   }
   if (!module)
     return module;
-  if (Error error = verify(**module))
-    return withContext(name, std::move(error));
+  ANF_CHECK(withContext(name, verify(**module)));
   if (isDump)
     reportNote(name + ": " + DotDumpLimits);
   return module;

@@ -83,9 +83,7 @@ static Error openPlugin(StringRef given, PassRegistry &registry) {
 Error loadPlugin(StringRef path, PassRegistry &registry) {
   // Earlier mistakes are not this plugin's.
   ANF_CHECK(registry.takeErrors());
-  if (Error error = openPlugin(path, registry))
-    return withContext("cannot load the plugin " + quote(path), std::move(error));
-  return Error::success();
+  return withContext("cannot load the plugin " + quote(path), openPlugin(path, registry));
 }
 
 } // namespace anf

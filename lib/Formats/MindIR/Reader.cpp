@@ -213,8 +213,7 @@ Expected<std::unique_ptr<Module>> readMindIR(std::unique_ptr<llvm::MemoryBuffer>
   SharedBuffer file = std::move(buffer);
   auto module = std::make_unique<Module>();
   module->keepAlive(file);
-  if (Error error = ModelReader(*module, file).read())
-    return withContext(file->getBufferIdentifier(), std::move(error));
+  ANF_CHECK(withContext(file->getBufferIdentifier(), ModelReader(*module, file).read()));
   module->markAsRead();
   return module;
 }
