@@ -42,6 +42,12 @@ Error Audit::check(Rewriter &rewriter) const {
     }
     return error;
   }
+  for (Primitive *primitive : module.primitives())
+    if (primitive->id() >= FirstNewId && primitive->hasUses() && !findOp(primitive->opName()))
+      for (const OpInfo *known : allOps())
+        if (primitive->opName().equals_insensitive(known->name))
+          rewriter.reachedLimit("made the unknown operator '" + primitive->opName() +
+                                "'; did you mean '" + known->name + "'?");
   Problems problems;
   llvm::SmallPtrSet<const OpInfo *, 4> warned;
   forEachOperator(module, [&](CNode &node, const OpInfo &info) {

@@ -14,7 +14,8 @@ public:
   /// Notes what is already odd in the module, for which the pass is not to blame.
   explicit Audit(const Module &module);
 
-  /// Fails if the module is invalid, and warns of each kind of new node that cannot run.
+  /// Fails if the module is invalid, and warns of each kind of new node that cannot run, and of an
+  /// operator whose name is wrong only in its case.
   Error check(Rewriter &rewriter) const;
 
 private:

@@ -48,6 +48,8 @@ Outcome makeMistake(StringRef kind, CNode &node, Rewriter &rewriter) {
   } else if (kind == "shapes") {
     ANF_TRY(product, buildOp(rewriter, "MatMul", {x, x}));
     result = product;
+  } else if (kind == "case") {
+    result = rewriter.op("Matmul", {x, x});
   } else if (kind == "null") {
     result = rewriter.op("Neg", {nullptr});
   } else if (kind == "erased") {
