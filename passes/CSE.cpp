@@ -3,7 +3,6 @@
 // Nodes with the same operands wait for the same effects, so even those that read memory read the
 // same. What keeps two apart is an effect of their own, or a write to the result of one.
 #include "anf/Analysis/EqualLeaves.h"
-#include "anf/Analysis/MemoryAnalysis.h"
 #include "anf/Analysis/TwinTable.h"
 #include "anf/IR/Layout.h"
 #include "anf/MindSpore/GraphFlags.h"

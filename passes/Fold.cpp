@@ -7,7 +7,6 @@
 // A weight is no constant until --freeze-weights makes it one.
 #include "anf/Analysis/Callees.h"
 #include "anf/Analysis/Constants.h"
-#include "anf/Analysis/MemoryAnalysis.h"
 #include "anf/MindSpore/Runnable.h"
 #include "anf/Ops/ShapeRule.h"
 #include "anf/Pass/PassRegistry.h"

@@ -9,7 +9,6 @@
 #include "anf/Rewrite/Matchers.h"
 
 #include <cmath>
-#include <map>
 
 namespace anf {
 namespace {

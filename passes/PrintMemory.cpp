@@ -6,7 +6,6 @@
 #include "anf/Support/Escape.h"
 
 #include "llvm/ADT/MapVector.h"
-#include "llvm/ADT/SetVector.h"
 
 namespace anf {
 

@@ -1,6 +1,5 @@
 // anf-reduce: shrinks a model while a command still fails on it.
 #include "anf/Formats/Text/Printer.h"
-#include "anf/IR/Verify.h"
 #include "anf/MindSpore/Runnable.h"
 #include "anf/Reduce/Reduce.h"
 #include "anf/Reduce/TestCommand.h"

@@ -3,7 +3,6 @@
 #include "anf/Analysis/Callees.h"
 #include "anf/Analysis/PassedSources.h"
 #include "anf/IR/Layout.h"
-#include "anf/IR/Views.h"
 #include "anf/Ops/Elements.h"
 
 namespace anf {

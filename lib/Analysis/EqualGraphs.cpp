@@ -6,8 +6,6 @@
 #include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/Support/Allocator.h"
 
-#include <map>
-
 namespace anf {
 
 namespace {

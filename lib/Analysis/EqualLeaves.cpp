@@ -1,7 +1,5 @@
 #include "anf/Analysis/EqualLeaves.h"
 
-#include <map>
-
 namespace anf {
 
 uint32_t EqualLeaves::classify(const Value *leaf) {

@@ -6,10 +6,7 @@
 #include "anf/Analysis/Captures.h"
 #include "anf/Analysis/EffectAnalysis.h"
 #include "anf/Analysis/EqualLeaves.h"
-#include "anf/Analysis/MemoryAnalysis.h"
 #include "anf/Analysis/TwinTable.h"
-
-#include "llvm/ADT/DenseMap.h"
 
 namespace anf {
 

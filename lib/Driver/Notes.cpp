@@ -1,6 +1,5 @@
 // What the driver says unasked: that a budget ran out, or that MindSpore will refuse the output.
 #include "Feature.h"
-#include "anf/IR/Verify.h"
 #include "anf/MindSpore/Runnable.h"
 
 #include "llvm/ADT/StringExtras.h"

@@ -10,7 +10,6 @@
 #include "anf/MindSpore/Runnable.h"
 #include "anf/MindSpore/Writes.h"
 #include "anf/Support/MappedFile.h"
-#include "anf/Support/OutputFile.h"
 #include "anf/Support/Threads.h"
 
 #include "llvm/Support/BuryPointer.h"

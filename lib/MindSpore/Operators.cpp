@@ -3,7 +3,6 @@
 #include "IR/Problems.h"
 #include "Ops/OptionForms.h"
 #include "anf/Analysis/CallGraph.h"
-#include "anf/IR/Views.h"
 #include "anf/Ops/Options.h"
 #include "anf/Support/Escape.h"
 

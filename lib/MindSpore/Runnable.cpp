@@ -3,7 +3,6 @@
 #include "IR/Problems.h"
 #include "anf/Analysis/LookThrough.h"
 #include "anf/IR/Dominators.h"
-#include "anf/IR/Views.h"
 #include "anf/Support/Escape.h"
 
 namespace anf {

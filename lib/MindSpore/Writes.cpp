@@ -5,7 +5,6 @@
 #include "Hazards.h"
 #include "IR/Problems.h"
 #include "anf/Analysis/CallGraph.h"
-#include "anf/IR/Layout.h"
 #include "anf/IR/Views.h"
 #include "anf/Ops/PureForms.h"
 

@@ -1,7 +1,6 @@
 #include "OutputNames.h"
 
 #include "anf/Analysis/LookThrough.h"
-#include "anf/IR/Views.h"
 
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/MapVector.h"

@@ -5,7 +5,6 @@
 #include "Pipeline.h"
 #include "Seals.h"
 #include "anf/Transforms/Repairs.h"
-#include "llvm/ADT/DenseSet.h"
 
 namespace anf {
 

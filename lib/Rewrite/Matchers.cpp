@@ -1,7 +1,6 @@
 #include "anf/Rewrite/Matchers.h"
 
 #include "anf/Ops/Elements.h"
-#include "anf/Ops/Operator.h"
 
 namespace anf::match {
 

@@ -11,7 +11,6 @@
 
 #include "ClosedPipe.h"
 #include <filesystem>
-#include <optional>
 #include <utility>
 
 namespace anf {

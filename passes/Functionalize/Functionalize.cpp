@@ -5,7 +5,6 @@
 #include "Forms.h"
 #include "Plan.h"
 #include "anf/Analysis/Callees.h"
-#include "anf/MindSpore/GraphFlags.h"
 #include "anf/Ops/Options.h"
 #include "anf/Pass/PassRegistry.h"
 #include "anf/Passes/Steps.h"

@@ -4,9 +4,7 @@
 
 #include "anf/Analysis/CallSites.h"
 #include "anf/IR/Layout.h"
-#include "anf/IR/Views.h"
 #include "anf/Ops/Elements.h"
-#include "anf/Ops/Operator.h"
 #include "anf/Ops/Options.h"
 
 #include "llvm/ADT/SetVector.h"

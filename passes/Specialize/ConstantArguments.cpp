@@ -3,9 +3,7 @@
 #include "anf/Analysis/CallGraph.h"
 #include "anf/Analysis/Callees.h"
 #include "anf/Analysis/Constants.h"
-#include "anf/Analysis/MemoryAnalysis.h"
 #include "anf/Analysis/PassedSources.h"
-#include "anf/MindSpore/GraphFlags.h"
 
 namespace anf {
 

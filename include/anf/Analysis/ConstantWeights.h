@@ -2,7 +2,6 @@
 #ifndef ANF_ANALYSIS_CONSTANTWEIGHTS_H
 #define ANF_ANALYSIS_CONSTANTWEIGHTS_H
 
-#include "anf/Analysis/AnalysisCache.h"
 #include "anf/Analysis/WrittenValues.h"
 #include "anf/IR/ValueMap.h"
 

@@ -2,7 +2,6 @@
 #ifndef ANF_ANALYSIS_CONSTANTS_H
 #define ANF_ANALYSIS_CONSTANTS_H
 
-#include "anf/Analysis/AnalysisCache.h"
 #include "anf/Analysis/WrittenValues.h"
 #include "anf/IR/Views.h"
 

@@ -4,8 +4,6 @@
 
 #include "anf/Pass/Pass.h"
 
-#include <map>
-
 namespace anf {
 
 struct PassInfo {

@@ -3,7 +3,6 @@
 #define ANF_PASS_PLUGIN_H
 
 #include "anf/Ops/Declaration.h"
-#include "anf/Ops/Operator.h"
 #include "anf/Pass/PassRegistry.h"
 #include "anf/Version.h"
 

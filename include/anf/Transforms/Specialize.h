@@ -6,8 +6,6 @@
 
 #include "llvm/ADT/DenseSet.h"
 
-#include <map>
-
 namespace anf {
 
 /// Whether a constant is to be built into a graph. The parameter receives it, and may be null.

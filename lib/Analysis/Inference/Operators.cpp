@@ -1,7 +1,6 @@
 // The rules of the structural operators, and the part that recorded types play.
 #include "Solver.h"
 
-#include "anf/IR/Views.h"
 #include "anf/Ops/ShapeRule.h"
 
 namespace anf::inference {

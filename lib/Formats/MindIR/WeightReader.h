@@ -6,7 +6,6 @@
 #include "anf/Support/MappedFile.h"
 
 #include "llvm/ADT/StringMap.h"
-#include "llvm/Support/MemoryBuffer.h"
 
 namespace anf::mindir {
 

@@ -5,9 +5,6 @@
 #include "Bundles.h"
 
 #include "anf/Analysis/MemoryAnalysis.h"
-#include "anf/Rewrite/Rewriter.h"
-
-#include <deque>
 
 namespace anf::gradient {
 

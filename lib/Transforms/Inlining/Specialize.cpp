@@ -4,7 +4,6 @@
 #include "Rewrite/CopyHistory.h"
 #include "anf/Analysis/Callees.h"
 #include "anf/Analysis/Captures.h"
-#include "anf/MindSpore/GraphFlags.h"
 #include "anf/Rewrite/Cloner.h"
 
 namespace anf {

@@ -1,6 +1,5 @@
 // The form of MindSpore's backend, in which a choice is among Partials that lack no argument.
 #include "anf/Analysis/Callees.h"
-#include "anf/MindSpore/GraphFlags.h"
 #include "anf/Rewrite/Cloner.h"
 #include "anf/Rewrite/DeadCode.h"
 #include "anf/Rewrite/Pattern.h"

@@ -2,7 +2,6 @@
 
 #include "anf/Analysis/LookThrough.h"
 #include "anf/IR/Forms.h"
-#include "anf/IR/Views.h"
 
 namespace anf {
 

@@ -1,6 +1,5 @@
 #include "ThinWaits.h"
 #include "anf/Analysis/MemoryAnalysis.h"
-#include "anf/IR/Views.h"
 #include "anf/MindSpore/GraphFlags.h"
 #include "anf/MindSpore/Runnable.h"
 #include "anf/Transforms/Repairs.h"
