@@ -48,11 +48,10 @@ Expected<Literal> evaluateNode(CNode &node, ArrayRef<Literal> operands, int64_t 
   if (DependView::match(&node) || LoadView::match(&node))
     return operands.front();
   if (GetItemView::match(&node)) {
-    auto length = static_cast<int64_t>(operands[0].elements().size());
-    std::optional<int64_t> index = operands[1].asInteger();
-    if (!operands[0].isSequence() || !index || *index < -length || *index >= length)
+    std::optional<size_t> index = pickedBy(operands[1].asInteger(), operands[0].elements().size());
+    if (!operands[0].isSequence() || !index)
       return makeError("the sequence has no such element");
-    return operands[0].elements()[*index < 0 ? *index + length : *index];
+    return operands[0].elements()[*index];
   }
 
   Literal value;
@@ -83,10 +82,7 @@ std::optional<size_t> selectedArm(const ChoiceView &choice, const Literal &selec
   int64_t number = readIntegers(*tensor).front();
   if (choice.isSwitch())
     return number != 0 ? 0 : 1;
-  auto count = static_cast<int64_t>(choice.arms().size());
-  if (number < -count || number >= count)
-    return std::nullopt;
-  return number < 0 ? number + count : number;
+  return pickedBy(number, choice.arms().size());
 }
 
 } // namespace anf
