@@ -4,6 +4,7 @@
 #include "OutputNames.h"
 #include "Pipeline.h"
 #include "Seals.h"
+#include "anf/IR/Describe.h"
 #include "anf/Transforms/Repairs.h"
 
 namespace anf {
