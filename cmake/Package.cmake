@@ -50,6 +50,10 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_STRIP_FILES ON)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+    # It is loaded at run time, where the scan for libraries does not see it.
+  file(STRINGS ${DNNL_INCLUDE_DIR}/oneapi/dnnl/dnnl_version.h dnnl_major REGEX "define DNNL_VERSION_MAJOR")
+  string(REGEX MATCH "[0-9]+" dnnl_major "${dnnl_major}")
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS libdnnl${dnnl_major})
   # The tools need none of these; plugins and programs that embed the library do.
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
       "cmake, make, g++, llvm-${LLVM_VERSION_MAJOR}-dev, zlib1g-dev, libzstd-dev, libprotobuf-dev, \

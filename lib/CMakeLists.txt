@@ -1,7 +1,7 @@
 # The libraries, in order. The build fails if one includes a header of one below it.
 anf_add_library(Support DEPENDS LLVMSupport Threads::Threads)
 anf_add_library(IR DEPENDS anf::Support)
-anf_add_library(Ops DEPENDS anf::IR)
+anf_add_library(Ops DEPENDS anf::IR ${CMAKE_DL_LIBS} UNIT_PER_FOLDER)
 anf_add_library(Analysis DEPENDS anf::Ops)
 anf_add_library(Formats DEPENDS anf::Ops UNIT_PER_FOLDER)
 anf_add_library(MindSpore DEPENDS anf::Analysis)
@@ -15,6 +15,12 @@ anf_add_library(Reduce DEPENDS anf::Formats)
 anf_add_library(Driver DEPENDS anf::Pass anf::Equivalence)
 
 target_include_directories(anfSupport SYSTEM PUBLIC $<BUILD_INTERFACE:${LLVM_INCLUDE_DIRS}>)
+
+# oneDNN is loaded at run time, and Eigen is only headers, so a user of the libraries needs neither.
+find_path(DNNL_INCLUDE_DIR oneapi/dnnl/dnnl_version.h REQUIRED DOC "From Debian's libdnnl-dev")
+find_path(EIGEN_INCLUDE_DIR Eigen/Core PATH_SUFFIXES eigen3 REQUIRED DOC "From Debian's libeigen3-dev")
+target_include_directories(anfOps SYSTEM PRIVATE ${DNNL_INCLUDE_DIR} ${EIGEN_INCLUDE_DIR})
+target_compile_options(anfOps PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
 
 protobuf_generate_cpp(generated_source generated_header Formats/MindIR/MindIR.proto)
 target_sources(anfFormats PRIVATE ${generated_source})

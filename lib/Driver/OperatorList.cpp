@@ -25,7 +25,9 @@ void listOperators(raw_ostream &out) {
     out << " | " << (op->numInputs == OpInfo::AnyNumber ? "" : std::to_string(op->numInputs))
         << " | ";
     llvm::interleaveComma(op->options, out, [&](const OptionInfo &option) {
-      out << option.name << (option.defaultValue ? "=" + toString(*option.defaultValue) : "");
+      std::string text =
+          option.name + (option.defaultValue ? "=" + toString(*option.defaultValue) : "");
+      out << (option.operandSince == OptionInfo::Never ? "{" + text + "}" : text);
     });
     Effects effects = op->effects;
     std::string writes = "writes";
@@ -37,7 +39,7 @@ void listOperators(raw_ostream &out) {
         << among({{op->shapeRule, "shape"}, {op->kernel, "kernel"}, {op->gradient, "gradient"}})
         << " | "
         << among({{effects.has(Effects::Writes), writes},
-                  {op->has(OpInfo::View), "view"},
+                  {op->has(OpInfo::MayAlias), op->has(OpInfo::View) ? "view" : "may alias"},
                   {effects.has(Effects::IO), "I/O"},
                   {effects.has(Effects::Random), "random"},
                   {effects.has(Effects::Communicates), "collective"},

@@ -1,5 +1,7 @@
 #include "anf/Ops/Declaration.h"
 
+#include "Definitions.h"
+
 namespace anf {
 
 OpDeclaration &OpDeclaration::kernel(Kernel kernel) {
@@ -15,6 +17,13 @@ OpDeclaration &OpDeclaration::shapeRule(ShapeRule rule) {
 OpDeclaration &OpDeclaration::gradient(Gradient gradient) {
   Info.gradient = gradient;
   return *this;
+}
+
+OpDeclaration &OpDeclaration::definedAs(Definition definition) {
+  Info.definition = definition;
+  return kernel(ops::runDefinition)
+      .shapeRule(ops::inferDefinition)
+      .gradient(ops::differentiateDefinition);
 }
 
 OpDeclaration &OpDeclaration::alsoSpelled(StringRef name) {

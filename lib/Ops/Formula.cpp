@@ -58,7 +58,9 @@ Formula Formula::reshape(ArrayRef<int64_t> wanted) const {
 
 Formula Formula::reshapeLike(Formula model) const {
   Type wanted = model.type();
-  if (ops::hasRank(wanted.shape()) && llvm::count(wanted.shape(), UnknownDim) <= 1)
+  // Beside a dimension of 0, an unknown one cannot be worked out.
+  int64_t mostUnknown = llvm::is_contained(wanted.shape(), 0) ? 0 : 1;
+  if (ops::hasRank(wanted.shape()) && llvm::count(wanted.shape(), UnknownDim) <= mostUnknown)
     return reshape(model.shape());
   Formula result = Owner->op("Reshape", {*this}, {}, {model.apply("Shape")});
   if (result.Held != Held)

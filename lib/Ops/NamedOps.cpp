@@ -10,91 +10,65 @@ namespace anf::ops {
 static constexpr Effects Memory = Effects::Reads | Effects::Writes;
 
 static constexpr llvm::StringLiteral PureOps =
-    "AbsGrad AccumulateNV2 ACosGrad AcoshGrad AdaptiveAvgPool1D AdaptiveAvgPool2D "
-    "AdaptiveAvgPool2DExt AdaptiveAvgPool2DGrad AdaptiveAvgPool3D AdaptiveAvgPool3DExt "
-    "AdaptiveAvgPool3DGrad AdaptiveMaxPool1D AdaptiveMaxPool2D AdaptiveMaxPool2DGrad "
-    "AdaptiveMaxPool3D AdaptiveMaxPool3DGrad Addbmm Addcdiv AddcdivExt Addcmul AddcmulExt "
-    "AddLayerNormGrad AddLayerNormV2 Addmm Addmv AddRmsNorm AffineGrid AffineGridGrad AllFinite "
-    "Angle Any AnyExt ApplyRotaryPosEmb ArgminV2 ArgSort AsinGrad AsinhGrad AtanGrad AvgPool1D "
-    "AvgPool2D AvgPool2DGrad AvgPool3D AvgPool3DExt AvgPool3DGrad AvgPoolV1 Baddbmm "
-    "BatchNormElemtGrad BatchNormGrad BatchNormReduceGrad BatchNormStats BatchToSpace "
-    "BatchToSpaceNDV2 BCEWithLogitsLoss Betainc BinaryCrossEntropy BinaryCrossEntropyGrad "
-    "Bincount BincountExt BitwiseAndScalar BitwiseAndTensor BitwiseNot BitwiseOrScalar "
-    "BitwiseOrTensor BitwiseXorScalar BitwiseXorTensor BNTrainingReduce bool_eq "
-    "BroadcastGradientArgs Bucketize Cdist CdistGrad ChannelShuffle Cholesky "
-    "CholeskyGrad CholeskyInverse CholeskySolve Coalesce Col2Im Col2ImExt Col2ImGrad "
-    "CompareAndBitpack Complex ComplexAbs ComputeAccidentalHits Conj ConjugateTranspose "
-    "ConstantPadND Conv1DExt Conv1DPadding Conv2DExt "
-    "Conv2DPadding Conv3D Conv3DBackpropFilter Conv3DBackpropInput Conv3DExt Conv3DPadding "
-    "Conv3DTranspose Convolution ConvolutionGrad ConvolutionStr ConvolutionStrGrad ConvTbc "
-    "ConvTranspose2D Correlate CosineEmbeddingLoss CountNonZero Cross CrossEntropyLoss "
-    "CrossEntropyLossGrad CTCGreedyDecoder CTCLoss CTCLossV2 CTCLossV2Grad Cummax Cummin "
-    "CumminExt CumsumExt CumulativeLogsumexp DataFormatDimMap DataFormatVecPermute DepthToSpace "
-    "DepthwiseConv2dNative DepthwiseConv2dNativeBackpropFilter DepthwiseConv2dNativeBackpropInput "
-    "Diag DiagExt DiagPart Digamma Dilation2D Dilation2DBackpropFilter Dilation2DBackpropInput "
-    "Dot DropoutDoMask DropoutDoMaskExt DropoutGrad DropoutGradExt DType "
-    "DynamicBroadcastGradientArgs DynamicBroadcastTo DynamicGRUV2 DynamicRNN EditDistance Eig "
-    "Einsum EinsumExt EinsumGrad EluExt EluGrad EmbeddingLookup Eps EqualCount EqualExt Erfinv "
-    "EuclideanNorm Exp2 ExtractImagePatches ExtractVolumePatches FastGeLUGrad FFT Fill Fills "
-    "FlattenGrad Fmax Fmin FmodScalar FmodTensor Frac FullLike FuncMaxPool2D GatherNdExt Gcd "
-    "GeLUGrad Geqrf Ger GLU GluGrad GridSampler2D GridSampler2DGrad GridSampler3D "
-    "GridSampler3DGrad GroupNorm GroupNormGrad HammingWindow Hardtanh HardtanhGrad Heaviside HFFT "
-    "HistcExt Histogram HistogramFixedWidth HShrink HShrinkGrad HSigmoidGrad HSwishGrad Hypot "
-    "IFFT Igamma Igammac IHFFT Im2Col Im2ColExt Imag Index IndexAddExt IndexFill IndexFillScalar "
-    "IndexFillTensor IndexSelect InnerIndex InnerNonZero InnerUnique InSequence InTopK Inv Invert "
-    "InvertPermutation InvGrad IOU IRFFT IsClose IsNegInf KLDiv KLDivGrad KLDivLoss KLDivLossGrad "
-    "Kthvalue L1LossExt L2Loss L2NormalizeGrad LayerNormExt LayerNormGrad LayerNormV3 Lcm "
-    "LeftShift Lerp LerpScalar Lgamma LinalgQr LinalgVectorNorm LinSpace LinSpaceExt list_equal "
-    "ListDiff Log10 Log2 LogAddExp LogAddExp2 Logit LogitGrad LogMatrixDeterminant LogSigmoid "
-    "LogSigmoidGrad LogSoftmaxExt LogSoftmaxGrad LogSpace LogSumExp LowerBound LpNorm LpNormV2 "
-    "LRN LRNGrad Lstsq LstsqV2 LstsqV2Grad Lu LuSolve LuUnpack LuUnpackGrad make_range make_slice "
-    "MaskedFillScalar MaskedScatter MaskedSelectGrad MatrixBandPart MatrixDeterminant "
-    "MatrixDiagPartV3 MatrixDiagV3 MatrixExp MatrixInverse MatrixInverseExt MatrixLogarithm "
-    "MatrixPower MatrixSetDiagV3 MatrixSolve MatrixSolveLs MatrixTriangularSolve MaxDim "
-    "MaximumGrad MaxPool3D MaxPool3DGrad MaxPool3DWithArgmax MaxPoolV1 "
-    "MaxPoolWithArgmaxV2 MaxPoolWithIndices MaxPoolWithMask MaxUnpool2D MaxUnpool2DExt "
-    "MaxUnpool2DGrad MaxUnpool3D MaxUnpool3DGrad Median MedianDim MedianExt MedianGrad MinDim "
-    "MinimumGrad MirrorPad MirrorPadGrad MishExt Mm MSELossExt MulNoNan MultilabelMarginLoss "
-    "MultilabelMarginLossGrad MultiMarginLoss MultiMarginLossGrad MultiScaleDeformableAttn "
-    "MultiScaleDeformableAttnGrad Mv Mvlgamma MvlgammaGrad Nansum NanToNum NewFull NewOnes "
-    "NewZeros NextAfter NLLLoss NLLLoss2d NLLLoss2dGrad NLLLossGrad NMSWithMask NonZeroExt Norm "
-    "NpuGelu NsaCompress NsaCompressGrad NthElement NuclearNorm OneHotExt Orgqr Ormqr Outer "
-    "Padding PadV3Grad Pdist PdistGrad PixelShuffle Polar Polygamma PopulationCount PReLUGrad "
-    "PSROIPooling PSROIPoolingGrad PsROIPoolingGrad Qr RaggedRange RangeV2 Real ReciprocalGrad "
-    "ReduceStd ReflectionPad1D ReflectionPad1DGrad ReflectionPad2D ReflectionPad2DGrad "
-    "ReflectionPad3D ReflectionPad3DGrad ReLU6Grad ReLUV2 ReLUV3 Renorm Repeat "
-    "RepeatInterleaveGrad RepeatInterleaveInt RepeatInterleaveTensor ReplicationPad1D "
-    "ReplicationPad1DGrad ReplicationPad2D ReplicationPad2DGrad ReplicationPad3D "
-    "ReplicationPad3DGrad ResizeBicubic ResizeBicubicGrad ResizeBilinearGrad ResizeBilinearV2 "
-    "ResizeLinear1D ResizeLinear1DGrad ResizeNearestNeighbor ResizeNearestNeighborGrad "
-    "ResizeNearestNeighborV2 ResizeNearestNeighborV2Grad ResizeV2Grad ReverseSequence RFFT "
-    "RightShift RmsNorm RmsNormGrad ROIAlign ROIAlignGrad Roll RotaryPositionEmbedding "
-    "RotaryPositionEmbeddingGrad RotatedIou RsqrtGrad ScalarLog ScaleAndTranslateGrad Scatter "
-    "ScatterAddExt ScatterAddWithAxis ScatterValue SearchSorted SegmentMax SegmentMean SegmentMin "
-    "SegmentProd SegmentSum SelfAdjointEig SeLUExt SeluGrad SequenceAddN SequenceConcat "
+    "AccumulateNV2 AdaptiveAvgPool2DGradExt AdaptiveAvgPool3DGradExt AddLayerNormGrad "
+    "AddLayerNormV2 AddRmsNorm AddRmsNormDynamicQuant AddRmsNormQuantV2 AffineGridGrad AllFinite "
+    "Angle Any AnyExt ApplyRotaryPosEmb ArgminV2 AvgPool2DGrad AvgPool3DGradExt AvgPoolV1 "
+    "BatchNormElemtGrad BatchNormGradExt BatchNormGradGrad BatchNormGradWithActivation "
+    "BatchNormGradWithAddAndActivation BatchNormReduceGrad BatchNormStats BatchToSpace "
+    "BatchToSpaceNDV2 BinaryCrossEntropyWithLogitsBackward BNTrainingReduce bool_eq "
+    "BroadcastGradientArgs CdistGrad ChannelShuffle CholeskyGrad Coalesce Col2ImGrad "
+    "CompareAndBitpack Complex ComplexAbs ComputeAccidentalHits ConvolutionGrad ConvolutionStr "
+    "ConvolutionStrGrad ConvTbc Correlate CosineEmbeddingLoss CrossEntropyLoss "
+    "CrossEntropyLossGrad CTCGreedyDecoder CTCLoss CTCLossV2Grad DataFormatDimMap "
+    "DataFormatVecPermute DCT DCTN DepthwiseConv2dNative DepthwiseConv2dNativeBackpropFilter "
+    "DepthwiseConv2dNativeBackpropInput DequantSwigluQuant Dilation2D Dilation2DBackpropFilter "
+    "Dilation2DBackpropInput DropoutDoMask DropoutDoMaskExt DropoutGradExt DType "
+    "DynamicBlockQuant DynamicBroadcastGradientArgs DynamicGRUV2 DynamicNTK DynamicQuantExt "
+    "DynamicRNN EditDistance Eig Einsum EinsumExt EinsumGrad EluGradExt EmbeddingDenseBackward "
+    "EuclideanNorm FFNExt FFT FFT2 FFTFreq FFTN FFTOrtho FFTShapeCopy FFTWithSize Fill Fills "
+    "FlashAttentionScore FlashAttentionScoreGrad Fmin FuncMaxPool2D FusedAddTopKDiv "
+    "FusedInferAttentionScore FusedMatmulElemBinary FusedMatmulElemUnary GatherNdExt GeluGradExt "
+    "GenerateEodMaskV2 Geqrf Gmm GmmBackward GmmBackwardFusion GmmV2 GmmV2Backward "
+    "GmmV2BackwardFusion GridSampler2DGrad GridSampler3DGrad GroupedMatmul GroupedMatmulV2 "
+    "GroupedMatmulV4 HardtanhGrad HFFT HFFT2 HFFTN HistogramFixedWidth IDCT IDCTN IFFT IFFT2 "
+    "IFFTN IHFFT IHFFT2 IHFFTN Imag IncreFlashAttention Index InnerIndex InnerMoeTokenUnpermute "
+    "InnerNonZero InnerUnique InSequence InvertPermutation IRFFT IRFFT2 IRFFTDouble IRFFTN "
+    "KLDivGrad L1LossBackwardExt LayerNormGradExt LayerNormGradGrad LayerNormGradV3 LayerNormV3 "
+    "LeakyReLUGradExt LightningIndexer LightningIndexerGrad LinalgQr list_equal ListToTuple "
+    "LogSigmoidGrad LpNormV2 LRNGrad Lstsq LstsqV2 LstsqV2Grad Lu LuSolve LuUnpack LuUnpackGrad "
+    "make_range make_slice MatmulBiasSplitOut2 MatmulBiasSplitOut3 MatmulBiasSplitSiluOut2 "
+    "MatmulSplitOut2 MatmulSplitOut3 MatmulSplitSiluFastgeluAddMulOut1 MatmulSplitSiluMulOut1 "
+    "MatmulSplitSiluOut2 MatrixDiagPartV3 MatrixDiagV3 MatrixExp MatrixLogarithm MatrixSolveLs "
+    "MaximumGradGrad MaxPoolGradWithIndices MaxPoolGradWithMask MaxPoolV1 MaxUnpool2DGrad "
+    "MaxUnpool3DGrad MedianGrad MishGradExt Mla MoeComputeExpertTokens MoeFinalizeRouting "
+    "MoeGatingTopKSoftmax MoeInitRouting MoeInitRoutingQuantV2 MoeInitRoutingV2 MoeTokenPermute "
+    "MoeTokenPermuteGrad MoeTokenUnpermute MoeTokenUnpermuteGrad MSELossGradExt "
+    "MultilabelMarginLoss MultilabelMarginLossGrad MultiMarginLossGrad MultiScaleDeformableAttn "
+    "MultiScaleDeformableAttnGrad MvlgammaGrad NLLLoss2dGrad NonZeroExt Norm NpuGelu NsaCompress "
+    "NsaCompressAttention NsaCompressGrad NsaSelectAttention NsaSelectAttentionGrad NuclearNorm "
+    "Orgqr Ormqr PagedAttention PagedAttentionMask PdistGrad Polar PromptFlashAttention "
+    "PSROIPooling PSROIPoolingGrad PsROIPoolingGrad QMatmulSplitSiluFastgeluAddMulOut1 "
+    "QMatmulSplitSiluMulOut1 Qr QuantBatchMatmul QuantbatchmatmulSplitOut2 "
+    "QuantbatchmatmulSplitOut3 QuantbatchmatmulSplitSiluOut2 QuantLinearSparse QuantMatmul "
+    "QuantV2 RaggedRange RangeV2 ReflectionPad1DGrad ReflectionPad2DGrad ReflectionPad3DGrad "
+    "ReLUV2 RepeatInterleaveGrad ReplicationPad1DGrad ReplicationPad2DGrad ReplicationPad3DGrad "
+    "ResizeD ResizeV2Grad RFFT RFFT2 RFFTFreq RFFTN RingAttentionUpdate RmsNormGrad RmsNormQuant "
+    "ROIAlign ROIAlignGrad RotaryPositionEmbedding RotaryPositionEmbeddingGrad RotatedIou "
+    "ScalarLog ScaleAndTranslateGrad SelfAdjointEig SeluGrad SequenceAddN SequenceConcat "
     "SequenceCount SequenceIndex SequenceSliceGrad SequenceSliceSetItem SequenceStack "
-    "SequenceUnstack SequenceZerosLike ShapeCalc ShapeMulGrad SigmoidCrossEntropyWithLogits "
-    "SigmoidCrossEntropyWithLogitsGrad SiLUGrad Sinc SliceGrad SmoothL1Loss SmoothL1LossGrad "
-    "SoftMarginLoss SoftMarginLossGrad SoftmaxGrad SoftplusExt SoftplusGrad SoftShrink "
-    "SoftShrinkGrad SolveTriangular Sort SortExt SpaceToBatch SpaceToBatchND SpaceToDepth "
+    "SequenceUnstack SequenceZerosLike ShapeCalc ShapeMulGrad SoftMarginLossGrad SoftmaxBackward "
+    "SoftmaxGrad SoftplusGradExt SpaceToBatch SparseFlashAttention SparseFlashAttentionGrad "
     "SparseGatherV2 SparseSegmentMean SparseSegmentMeanGrad SparseSegmentSqrtNGrad "
-    "SparseSegmentSumGrad SparseSliceGrad SparseSoftmaxCrossEntropyWithLogits "
-    "SparseSoftmaxCrossEntropyWithLogitsV2 SplitV SquareSumAll Std StdMean STFT StridedSliceGrad "
-    "Svd Swiglu SwigluGrad Take TensorScatterDiv TensorScatterElements TensorScatterMax "
-    "TensorScatterMin TensorScatterMul TensorScatterSub Threshold ThresholdGrad TopkExt Trace "
-    "TraceExt TraceGrad TraceV2 TraceV2Grad TransposeBatchMatmulTranspose TransShape "
-    "TriangularSolve TridiagonalMatMul TridiagonalSolve TrilIndices TripletMarginLoss TriuIndices "
-    "tuple_equal TupleToArray Unique Unique2 UniqueConsecutive UniqueDim UniqueGrad UniqueWithPad "
-    "UnravelIndex UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentProd UnsortedSegmentSum "
-    "UpperBound UpsampleBicubic2D UpsampleBicubic2DGrad UpsampleBilinear2D UpsampleBilinear2DGrad "
-    "UpsampleLinear1D UpsampleLinear1DGrad UpsampleNearest1DGrad UpsampleNearest2DGrad "
-    "UpsampleNearest3DGrad UpsampleTrilinear3D UpsampleTrilinear3DGrad Var VarMean Vdot Xdivy "
-    "Xlogy XLogYScalarOther XLogYScalarSelf Zeta";
+    "SparseSegmentSumGrad SparseSliceGrad SparseSoftmaxCrossEntropyWithLogitsV2 "
+    "SpeedFusionAttention SpeedFusionAttentionGrad SplitV STFT Svd SwiGLUDynamicQuant SwigluGrad "
+    "ThresholdGrad TopKRouter TopPRouter TraceV2Grad TransposeBatchMatmulTranspose TransShape "
+    "TriangularSolve TridiagonalMatMul TridiagonalSolve tuple_equal TupleToArray TupleToList "
+    "UniqueDim UniqueGrad WeightQuantBatchMatmul";
 
 /// Pure, but the result may share storage with the first operand.
 static constexpr llvm::StringLiteral ViewOps =
-    "AsStrided Chunk Expand ExpandAs IdentityN Meshgrid SelectExt TExt "
-    "ToDtype ToOther TransposeExt TypeAs Unsqueeze UnstackExt View ViewAs ViewDtype";
+    "AsStrided Chunk FormatCast InsertGemV2InBackward SelectExt ToDevice ToDtype ToOther "
+    "TransData TransposeExt Unsqueeze UnstackExt ViewDtype";
 
 static constexpr llvm::StringLiteral SureViewOps = "ImagView RealView";
 
@@ -111,38 +85,64 @@ static constexpr llvm::StringLiteral InPlaceOps =
 static constexpr llvm::StringLiteral SnapshotOps = "Copy";
 
 static constexpr llvm::StringLiteral WritingOps =
-    "AdamW BatchNormElemt BatchNormGatherStatsWithCounts BNTrainingUpdate CacheSwapTable "
-    "CopyToDevice CopyToHost CopyWithSlice Detach DynamicAssign Embedding Free FusedAdaFactor "
-    "FusedBatchNorm FusedBatchNormEx FusedCastAdamWeightDecay FusedWeightScaleApplyMomentum "
-    "Generator GetData GroupTopk IndexAdd InstanceNorm InstanceNormV2 KvScaleCache Lamb "
-    "MapCacheIdx MlaPreprocess NPUAllocFloatStatus NPUClearFloatStatus NPUClearFloatStatusV2 "
-    "NPUGetFloatStatus NPUGetFloatStatusV2 ReshapeAndCache SetData UpdateCache UpdateToDevice "
+    "AdamW ApplyAdamW ApplyCamePart1 ApplyCamePart2 ApplyCamePart3 ApplyCamePart4 BatchNormElemt "
+    "BatchNormGatherStatsWithCounts BatchNormWithActivation BatchNormWithAddAndActivation "
+    "BNTrainingUpdate CacheSwapTable CopyToDevice CopyToHost CopyWithSlice Detach DynamicAssign "
+    "Free FusedAdaFactor FusedBatchNorm FusedBatchNormEx FusedCastAdamWeightDecay "
+    "FusedWeightScaleApplyMomentum Generator GroupTopk InplaceGroupedMatmulAdd "
+    "InplaceMatmulAdd InplaceStopGradient InplaceToDevice InstanceNorm InstanceNormV2 "
+    "KVCacheScatterUpdate KvScaleCache Lamb MapCacheIdx MlaPreprocess NPUAllocFloatStatus "
+    "NPUClearFloatStatus NPUClearFloatStatusV2 NPUGetFloatStatus NPUGetFloatStatusV2 "
+    "ReshapeAndCache SetData SilentCheckV2 SilentCheckV3 UpdateCache UpdateToDevice "
     "UpdateToRemote";
 
 static constexpr llvm::StringLiteral InputOutputOps =
-    "Assert BatchEnqueue Dequeue DumpGradient GetNext PyExecute PyFunc PyInterpret "
-    "TensorDump";
+    "Assert BatchEnqueue Dequeue DumpGradient GetNext PyExecute PyFunc PyInterpret TensorDump";
 
 static constexpr llvm::StringLiteral RandomOps =
-    "Cauchy FractionalAvgPool FractionalMaxPool FuncDropoutExt Gamma LogNormalReverse "
-    "NonDeterministicInts ParameterizedTruncatedNormal Poisson SampleDistortedBoundingBoxV2 "
-    "TruncatedNormal";
+    "BernoulliExt Cauchy Dropout2dExt DropoutExt DropoutGenMaskExt FractionalAvgPool "
+    "FractionalMaxPool FuncDropoutExt Gamma LogNormalReverse MultinomialExt NonDeterministicInts "
+    "NormalFloatFloat NormalFloatTensor NormalTensorFloat NormalTensorTensor "
+    "ParameterizedTruncatedNormal Poisson RandExt RandInt RandIntLike RandLikeExt Randn RandnLike "
+    "RandpermExt RandpermV2 SampleDistortedBoundingBoxV2 TruncatedNormal UniformExt";
 
 static constexpr llvm::StringLiteral CollectiveOps =
     "Barrier BatchISendIRecv Broadcast MatmulAllReduceAddRmsNorm MatmulReduceScatter "
     "MoeDistributeCombine MoeDistributeDispatch Receive Reduce Send";
+
+static constexpr llvm::StringLiteral RandomWritingOps =
+    "InplaceBernoulliScalar InplaceBernoulliTensor InplaceExponential InplaceNormal InplaceRandom "
+    "InplaceUniform";
+
+static constexpr llvm::StringLiteral CollectiveWritingOps =
+    "AllGatherMatmul CreateSymmetricMemory DistCommAllGather DistCommAllGatherIntoTensor "
+    "DistCommAllGatherIntoTensorUneven DistCommAllReduce DistCommAllToAllV DistCommAllToAllVC "
+    "DistCommAllToAllVSingle DistCommBarrier DistCommBatchIsendIrecv DistCommBroadcast "
+    "DistCommGather DistCommGatherIntoTensor DistCommIrecv DistCommIsend DistCommReduce "
+    "DistCommReduceScatter DistCommReduceScatterTensor DistCommReduceScatterTensorUneven "
+    "DistCommScatter DistCommScatterTensor GetMem InnerCommAllGather InnerCommAllReduce "
+    "InnerCommAllToAllV InnerCommIrecv InnerCommIsend InnerCommReduceScatter PutMem PutMemSignal "
+    "SignalOp SignalWaitUntil";
+
+/// These run a user's code, or give memory that nothing has set.
+static constexpr llvm::StringLiteral OpaqueOps =
+    "AShardIdentity CellBackwardHook CustomExt Empty EmptyLike GEGraphOp NewEmpty";
 
 void addNamedOps(Table &table) {
   table.addNames(PureOps, {});
   table.addNames(ViewOps, {}, MayAlias);
   table.addNames(SureViewOps, Effects::Reads, View | MayAlias);
   table.addNames(InPlaceOps, Memory, ReturnsTarget | MayAlias);
-  table.addNames("CheckNumerics", Effects::Checks);
+
   table.addNames(SnapshotOps, Effects::Reads, Snapshot);
   table.addNames(WritingOps, Memory);
+  table.addNames("GetData", Memory, MayAlias);
   table.addNames(InputOutputOps, Effects::IO);
   table.addNames(RandomOps, Effects::Random);
   table.addNames(CollectiveOps, Effects::Communicates);
+  table.addNames(RandomWritingOps, Memory | Effects::Random, ReturnsTarget | MayAlias);
+  table.addNames(CollectiveWritingOps, Memory | Effects::Communicates);
+  table.addNames(OpaqueOps, Effects::Unknown);
 }
 
 namespace {

@@ -14,6 +14,10 @@ std::optional<unsigned> operandOf(const OpInfo &info, const OptionInfo &option, 
 /// The attribute, else the default, else null.
 const Literal *attributeOrDefault(const CNode &node, const OptionInfo &option);
 
+/// An operator may have attributes that the table does not list, but none that differs from an
+/// option only by case or underscores.
+Error refuseNearMiss(const OpInfo &info, StringRef name);
+
 /// From any form in a file to the one that `OptionInfo::Encoding` describes.
 Expected<Literal> decodeOption(const OptionInfo &option, const Literal &value);
 

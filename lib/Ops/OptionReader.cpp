@@ -2,6 +2,7 @@
 #include "anf/Ops/Elements.h"
 #include "anf/Ops/Options.h"
 #include "anf/Ops/Shapes.h"
+#include "anf/Support/Suggest.h"
 
 namespace anf {
 
@@ -17,8 +18,13 @@ Expected<Literal> OptionReader::option(StringRef name) const {
     value = Values ? &(*Values)[*index] : literalOf(Node.arg(*index));
   else
     value = option ? ops::attributeOrDefault(Node, *option) : Node.attribute(name);
-  if (!value && !index)
-    return makeError("'" + name + "' is missing");
+  if (!value && !index) {
+    SmallVector<StringRef> names;
+    for (const OptionInfo &known :
+         Info && !option ? ArrayRef<OptionInfo>(Info->options) : ArrayRef<OptionInfo>())
+      names.push_back(known.name);
+    return makeError("'" + name + "' is missing" + suggest(name, names));
+  }
   if (!value || (Values && value->kind() == Literal::Kind::Opaque))
     return llvm::make_error<NotKnown>(("'" + name + "' must be a constant").str());
   if (!option)

@@ -5,6 +5,7 @@
 
 #include "anf/Ops/Elements.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include <array>
 
 namespace anf {
@@ -47,13 +48,20 @@ std::optional<DType> dtypeOfTypeId(int64_t id) {
 static ArrayRef<StringRef> enumerators(Encoding encoding) {
   static constexpr std::array<StringRef, 2> formats = {"NCHW", "NHWC"};
   static constexpr std::array<StringRef, 3> padModes = {"pad", "same", "valid"};
+  static constexpr std::array<StringRef, 3> reductions = {"sum", "mean", "none"};
   if (encoding == Encoding::Format)
     return formats;
+  if (encoding == Encoding::Reduction)
+    return reductions;
   return padModes;
 }
 
 static StringRef attributeNameOf(const OptionInfo &option) {
   return option.attributeName.empty() ? option.name : option.attributeName;
+}
+
+StringRef formerNameOf(const OptionInfo &option) {
+  return option.name == "kernel_size" ? "ksize" : option.name == "pad_mode" ? "padding" : "";
 }
 
 unsigned countDataArgs(const CNode &node) {
@@ -76,7 +84,23 @@ const Literal *ops::attributeOrDefault(const CNode &node, const OptionInfo &opti
     return value;
   if (const Literal *value = node.attribute(option.name))
     return value;
+  if (StringRef old = formerNameOf(option); !old.empty())
+    if (const Literal *value = node.attribute(old))
+      return value;
   return option.defaultValue ? &*option.defaultValue : nullptr;
+}
+
+Error ops::refuseNearMiss(const OpInfo &info, StringRef name) {
+  auto letters = [](StringRef text) {
+    std::string lower = text.lower();
+    std::erase(lower, '_');
+    return lower;
+  };
+  for (const OptionInfo &option : info.options)
+    if (letters(option.name) == letters(name))
+      return makeError(info.name + " has no option '" + name + "'; did you mean '" + option.name +
+                       "'?");
+  return Error::success();
 }
 
 std::optional<Shape> ops::integersIn(const Literal &value) {
@@ -116,12 +140,17 @@ Expected<Literal> ops::decodeOption(const OptionInfo &option, const Literal &val
       return Literal::elementType(*dtype);
     return mustBe("a boolean, integer or real element type");
   case Encoding::Format:
-  case Encoding::PadMode: {
+  case Encoding::PadMode:
+  case Encoding::Reduction: {
+    // The channels of a volume come first as well.
+    if (option.encoding == Encoding::Format && (value.text() == "NCDHW" || value.asInteger() == 14))
+      return Literal::string("NCHW");
     int64_t number = 0;
-    for (StringRef name : enumerators(option.encoding))
+    ArrayRef<StringRef> names = enumerators(option.encoding);
+    for (StringRef name : names)
       if (value.asInteger() == number++ || name.equals_insensitive(value.asString().value_or("")))
         return Literal::string(name);
-    return mustBe(option.encoding == Encoding::Format ? "NCHW or NHWC" : "pad, same or valid");
+    return mustBe(llvm::join(names.drop_back(), ", ") + " or " + names.back());
   }
   case Encoding::Window: {
     Shape sizes = integersIn(value).value_or(Shape());
@@ -145,7 +174,7 @@ static Expected<Literal> encodeOption(const OptionInfo &option, const Literal &g
       return Literal::integer(*id);
     return makeError("'" + option.name + "' cannot be " + dtypeName(value.dtype()));
   }
-  if ((option.encoding == Encoding::Format || option.encoding == Encoding::PadMode) && asOperand) {
+  if (option.encoding != Encoding::Plain && value.asString() && asOperand) {
     ArrayRef<StringRef> names = enumerators(option.encoding);
     return Literal::integer(llvm::find(names, value.text()) - names.begin());
   }
@@ -168,6 +197,8 @@ Error setOption(CNode &node, StringRef name, const Literal &value) {
   const OpInfo *info = findOp(node);
   const OptionInfo *option = info ? info->findOption(name) : nullptr;
   if (!option) {
+    if (info && !node.attribute(name))
+      ANF_CHECK(ops::refuseNearMiss(*info, name));
     node.setAttribute(name, value);
     return Error::success();
   }
@@ -219,9 +250,12 @@ Expected<CNode *> buildOp(Builder &builder, StringRef opName, ArrayRef<Value *> 
     else if (!encoded.isNone())
       attributes.emplace_back(attributeNameOf(option), encoded);
   }
-  for (const Attribute &given : options)
-    if (!info.findOption(given.name))
-      attributes.push_back(given);
+  for (const Attribute &given : options) {
+    if (info.findOption(given.name))
+      continue;
+    ANF_CHECK(ops::refuseNearMiss(info, given.name));
+    attributes.push_back(given);
+  }
 
   SmallVector<Value *> args(inputs.begin(), inputs.begin() + numData);
   llvm::append_range(args, leading);

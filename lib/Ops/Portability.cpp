@@ -326,13 +326,34 @@ static constexpr Condition NoNegativeIndex = {
 
 using Conditions = SmallVector<Condition, 0>;
 
-/// An operator that is not listed only copies elements, or is a plugin's.
+/// One of our operators that is not listed has not been tried at the edges, and is not folded.
 static llvm::StringMap<Conditions> listConditions() {
   llvm::StringMap<Conditions> table;
   auto add = [&](StringRef names, std::initializer_list<Condition> conditions) {
     for (StringRef name : llvm::split(names, ' '))
       table.try_emplace(name, Conditions{Normal}).first->second.append(conditions);
   };
+  // These only copy or count elements, or have effects.
+  for (StringRef name : llvm::split(
+           "Adam AdamWeightDecay ApplyAdagrad ApplyGradientDescent ApplyMomentum Assign "
+           "AssignAdd AssignSub BitwiseAnd BitwiseOr BitwiseXor BroadcastTo BroadcastToView "
+           "ChunkView Clone Concat Contiguous Diagonal DiagonalView Dropout ExpandDims "
+           "ExpandDimsView Eye FillV2 Flatten FlattenExt Gather GatherD Identity InplaceAddExt "
+           "InplaceAddsExt InplaceCopy InplaceDiv InplaceDivs InplaceFillScalar "
+           "InplaceFillTensor InplaceFloorDivide InplaceFloorDivides InplaceMul InplaceMuls "
+           "InplaceReLU InplaceRemainderTensorScalar InplaceRemainderTensorTensor InplaceSubExt "
+           "InplaceSubScalar InplaceZero IsFinite IsNan MaskedFill MaskedSelect Narrow "
+           "NarrowView Ones OnesLike OnesLikeExt Pad PadV3 Print Rank Reshape ReverseV2 SGD "
+           "ScatterAdd ScatterNdAdd ScatterNdUpdate ScatterSub ScatterUpdate Select "
+           "SelectExtView SequenceAdd SequenceMul SequenceSlice Shape Size Slice SliceExt "
+           "SliceExtView Split SplitTensor SplitTensorView SplitWithSize SplitWithSizeView "
+           "Squeeze Stack StackExt StandardLaplace StandardNormal StopGradient TensorCopySlices "
+           "TensorMove TensorShape Tile Transpose TransposeExtView TransposeView Tril TrilExt "
+           "Triu UniformInt UniformReal Unstack UnstackExtView UpsampleNearest1D "
+           "UpsampleNearest2D UpsampleNearest3D Zeros ZerosLike ZerosLikeExt bool_and bool_or "
+           "list_setitem sequence_len shape_mul tuple_setitem",
+           ' '))
+    table[name];
   add("Add Sub Mul Muls SquaredDifference add sub mul LogicalAnd LogicalOr LogicalXor BiasAdd",
       {OneType});
   add("Equal NotEqual Less LessEqual Greater GreaterEqual less less_equal greater greater_equal",
@@ -393,6 +414,15 @@ static llvm::StringMap<Conditions> listConditions() {
   return table;
 }
 
+static const llvm::StringMap<Conditions> &conditions() {
+  static const llvm::StringMap<Conditions> table = listConditions();
+  return table;
+}
+
+bool ops::isUntried(const OpInfo &info) {
+  return isBuiltIn(info) && !conditions().count(info.name);
+}
+
 static bool hasExtraFields(const Literal &value) {
   return (value.asTensor() && !value.asTensor()->extra().empty()) ||
          llvm::any_of(value.elements(), hasExtraFields);
@@ -401,10 +431,12 @@ static bool hasExtraFields(const Literal &value) {
 Expected<Literal> runKernelAheadOfTime(OpCall &call) {
   if (llvm::any_of(call.operands(), hasExtraFields))
     return makeError("an operand has quantisation parameters, or other fields that would be lost");
+  if (call.info() && call.info()->kernel && isUntried(*call.info()))
+    return makeError(call.node().opName() + ": what devices give for it is not known well enough");
+  call.setRepeatable();
   ANF_TRY(value, runKernel(call));
-  static const llvm::StringMap<Conditions> table = listConditions();
-  auto entry = table.find(call.info()->name);
-  if (entry == table.end())
+  auto entry = conditions().find(call.info()->name);
+  if (entry == conditions().end() || entry->second.empty())
     return value;
   Evaluation evaluation{call, value};
   unsigned numInputs = call.info()->numInputs;

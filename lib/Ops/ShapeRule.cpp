@@ -159,13 +159,25 @@ Expected<Fact> inferOperator(const CNode &node, ArrayRef<Fact> operands, const O
   return result;
 }
 
+/// Sees the constants in a tuple, such as the known sizes in a shape.
+static Fact evidentFact(Value *value) {
+  auto ofLeaf = [](Value *leaf) {
+    return literalOf(leaf) ? Fact::of(*literalOf(leaf)) : Fact(leaf->type());
+  };
+  CNode *tuple = asBuiltin(value, Builtin::MakeTuple);
+  if (!tuple)
+    return ofLeaf(value);
+  auto elements = llvm::map_range(tuple->args(), ofLeaf);
+  return Fact::tuple({elements.begin(), elements.end()});
+}
+
 Expected<Type> inferType(const CNode &node) {
   const OpInfo *info = findOp(node);
   if (!info)
     return Type();
   SmallVector<Fact> facts;
   for (Value *arg : node.args().take_front(countDataArgs(node)))
-    facts.push_back(literalOf(arg) ? Fact::of(*literalOf(arg)) : Fact(arg->type()));
+    facts.push_back(evidentFact(arg));
   ANF_TRY(result, inferOperator(node, facts, *info));
   return result.type().withoutRefKey();
 }

@@ -101,38 +101,59 @@ Expected<int64_t> windowedDim(int64_t input, Window &window) {
   int64_t padded = input + window.padBefore + window.padAfter;
   if (padded < extent)
     return makeError("a window of " + Twine(extent) + " does not fit in " + Twine(padded));
-  return (padded - extent) / window.stride + 1;
+  int64_t outputs = (padded - extent) / window.stride + 1;
+  bool hasRest =
+      (padded - extent) % window.stride != 0 && outputs * window.stride < input + window.padBefore;
+  return outputs + (window.roundsUp && hasRest);
 }
 
-static Expected<Shape> withRankFour(Dims shape) {
-  if (hasRank(shape) && shape.size() != 4)
-    return makeError("shape " + shapeToString(shape) + " does not have rank 4");
-  return hasRank(shape) ? shapeOf(shape) : Shape(4, UnknownDim);
+static Expected<Shape> withRank(Dims shape, size_t rank) {
+  if (hasRank(shape) && shape.size() != rank)
+    return makeError("shape " + shapeToString(shape) + " does not have rank " + Twine(rank));
+  return hasRank(shape) ? shapeOf(shape) : Shape(rank, UnknownDim);
 }
 
-Expected<Shape> pooledShape(Dims input, Window &rows, Window &columns) {
-  ANF_TRY(image, withRankFour(input));
-  ANF_TRY(height, windowedDim(image[2], rows));
-  ANF_TRY(width, windowedDim(image[3], columns));
-  return Shape{image[0], image[1], height, width};
+Expected<Shape> pooledShape(Dims input, MutableArrayRef<Window> windows) {
+  ANF_TRY(shape, withRank(input, windows.size() + 2));
+  for (auto [size, window] : llvm::zip(llvm::drop_begin(shape, 2), windows))
+    ANF_CHECK(windowedDim(size, window).moveInto(size));
+  return shape;
 }
 
-Expected<Shape> convolvedShape(Dims input, Dims weight, int64_t groups, Window &rows,
-                               Window &columns) {
-  ANF_TRY(image, withRankFour(input));
-  ANF_TRY(filter, withRankFour(weight));
+Expected<Shape> convolvedShape(Dims input, Dims weight, int64_t groups,
+                               MutableArrayRef<Window> windows) {
+  ANF_TRY(image, withRank(input, windows.size() + 2));
+  ANF_TRY(filter, withRank(weight, windows.size() + 2));
   auto divides = [&](int64_t channels) { return channels == UnknownDim || channels % groups == 0; };
   if (groups < 1 || !divides(image[1]) || !divides(filter[0]) ||
       (image[1] != UnknownDim && filter[1] != UnknownDim && image[1] / groups != filter[1]))
     return makeError("a weight of shape " + shapeToString(weight) + " does not fit an input of " +
                      shapeToString(input) + " with group=" + Twine(groups));
-  for (auto [window, axis] : {std::pair(&rows, 2), std::pair(&columns, 3)}) {
-    window->size = filter[axis] == UnknownDim ? 1 : filter[axis];
-    if (filter[axis] == UnknownDim && !window->padsToSame)
+  for (size_t axis = 2; axis < filter.size(); ++axis) {
+    Window &window = windows[axis - 2];
+    window.size = filter[axis] == UnknownDim ? 1 : filter[axis];
+    if (filter[axis] == UnknownDim && !window.padsToSame)
       image[axis] = UnknownDim;
   }
-  ANF_TRY(result, pooledShape(image, rows, columns));
+  ANF_TRY(result, pooledShape(image, windows));
   result[1] = filter[0];
+  return result;
+}
+
+Expected<Shape> withLastSizes(Dims shape, Dims sizes, size_t count) {
+  if (!hasRank(shape))
+    return shapeOf(shape);
+  if (shape.size() < count || (sizes.size() != 1 && sizes.size() != count))
+    return makeError("cannot give a tensor of shape " + shapeToString(shape) + " the last sizes " +
+                     shapeToString(sizes));
+  Shape result = shapeOf(shape);
+  for (size_t axis = 0; axis < count; ++axis) {
+    int64_t size = sizes[sizes.size() == 1 ? 0 : axis];
+    if (size < -1)
+      return makeError("a dimension cannot be " + Twine(size));
+    if (size != -1)
+      result[shape.size() - count + axis] = size;
+  }
   return result;
 }
 

@@ -6,7 +6,7 @@
 namespace anf {
 namespace ops {
 
-OpDeclaration &Table::add(const char *name, unsigned numInputs, Kernel kernel, ShapeRule shapeRule,
+OpDeclaration &Table::add(StringRef name, unsigned numInputs, Kernel kernel, ShapeRule shapeRule,
                           Gradient gradient, unsigned traits) {
   return Infos.emplace_back(name, numInputs)
       .kernel(kernel)
@@ -74,14 +74,20 @@ static Error complete(OpInfo &info, const OpInfo &more) {
 
 Error Table::addCustom(OpInfo info, const OpInfo *named) {
   ANF_CHECK(checkDescription(info));
-  if (OpInfo *known = Names.lookup(info.name))
+  OpInfo *known = Names.lookup(info.name);
+  if (known && !isUntried(*known))
     return complete(*known, info);
+  // A plugin may have described the operator before we did, and must go on working.
+  if (known && info.numInputs == OpInfo::AnyNumber && !llvm::errorToBool(complete(*known, info)))
+    return Error::success();
+  if (known)
+    named = known;
   std::vector<std::string> names = {info.name};
   llvm::append_range(names, info.spellings);
   for (const std::string &name : names) {
     if (name.empty() || stripSignaturePrefix(name) != name)
       return makeError("'" + name + "' cannot be the name of an operator");
-    if (find(name) || classifyBuiltin(name) != Builtin::None)
+    if ((find(name) && !isUntried(*find(name))) || classifyBuiltin(name) != Builtin::None)
       return makeError("operator '" + name + "' is already registered");
   }
   // A kernel for an operator that writes or draws must not make it pure.
@@ -92,6 +98,7 @@ Error Table::addCustom(OpInfo info, const OpInfo *named) {
       info.writtenOperands = named->writtenOperands;
   }
   OpInfo &added = Infos.emplace_back(std::move(info)).info();
+  Custom.push_back(&added);
   for (const std::string &name : names)
     Names[name] = &added;
   return Error::success();
@@ -111,10 +118,13 @@ static ops::Table &makeTable(unsigned capacity, ArrayRef<void (*)(ops::Table &)>
 static ops::Table &described() {
   using namespace ops;
   static Table &table =
-      makeTable(350, {addArithmeticOps, addUnaryOps, addScalarOps, addReductionOps, addReshapingOps,
-                      addSlicingOps, addJoiningOps, addGatheringOps, addSearchOps, addSequenceOps,
-                      addCreationOps, addUpdateOps, addLinearOps, addRecurrentOps, addImageOps,
-                      addNormalizationOps});
+      makeTable(800, {addArithmeticOps, addUnaryOps,       addScalarOps,      addReductionOps,
+                      addReshapingOps,  addSlicingOps,     addJoiningOps,     addGatheringOps,
+                      addSearchOps,     addSequenceOps,    addCreationOps,    addUpdateOps,
+                      addLinearOps,     addRecurrentOps,   addConvolutionOps, addPoolOps,
+                      addResizeOps,     addPaddingOps,     addScatterOps,     addOrderOps,
+                      addMatrixOps,     addFunctionOps,    addActivationOps,  addLossOps,
+                      addBackwardOps,   addArrangementOps, addStatisticOps,   addNormalizationOps});
   return table;
 }
 
@@ -123,6 +133,8 @@ static const ops::Table &onlyNamed() {
   static const ops::Table &table = makeTable(700, {ops::addNamedOps});
   return table;
 }
+
+bool ops::isBuiltIn(const OpInfo &info) { return !described().isCustom(info); }
 
 const OptionInfo *OpInfo::findOption(StringRef optionName) const {
   for (const OptionInfo &option : options)
@@ -149,7 +161,8 @@ const OpInfo *findOp(const CNode &node) {
 std::vector<const OpInfo *> allOps() {
   std::vector<const OpInfo *> result;
   for (const OpDeclaration &op : described().all())
-    result.push_back(&op.info());
+    if (described().find(op.info().name) == &op.info())
+      result.push_back(&op.info());
   for (const OpDeclaration &op : onlyNamed().all())
     if (!described().find(op.info().name))
       result.push_back(&op.info());

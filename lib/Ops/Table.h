@@ -18,13 +18,17 @@ public:
   /// `capacity` is a guess at the number of names.
   explicit Table(unsigned capacity) : Names(capacity) {}
 
-  OpDeclaration &add(const char *name, unsigned numInputs, Kernel kernel, ShapeRule shapeRule,
+  OpDeclaration &add(StringRef name, unsigned numInputs, Kernel kernel, ShapeRule shapeRule,
                      Gradient gradient, unsigned traits = 0);
   /// An operator that cannot be differentiated.
-  OpDeclaration &add(const char *name, unsigned numInputs, Kernel kernel, ShapeRule shapeRule,
+  OpDeclaration &add(StringRef name, unsigned numInputs, Kernel kernel, ShapeRule shapeRule,
                      unsigned traits = 0) {
     return add(name, numInputs, kernel, shapeRule, nullptr, traits);
   }
+  OpDeclaration &define(StringRef name, unsigned numInputs, Definition definition) {
+    return Infos.emplace_back(name, numInputs).definedAs(definition);
+  }
+
   /// Operators of which only the effects and traits are known. Spaces separate the names.
   void addNames(StringRef names, Effects effects, unsigned traits = 0);
   /// Makes the names of all that was added known to `find`.
@@ -33,11 +37,13 @@ public:
   Error addCustom(OpInfo info, const OpInfo *named);
 
   const OpInfo *find(StringRef name) const { return Names.lookup(name); }
+  bool isCustom(const OpInfo &info) const { return llvm::is_contained(Custom, &info); }
   const std::deque<OpDeclaration> &all() const { return Infos; }
 
 private:
   std::deque<OpDeclaration> Infos;
   llvm::StringMap<OpInfo *> Names;
+  std::vector<const OpInfo *> Custom;
 };
 
 void addArithmeticOps(Table &table);
@@ -54,9 +60,27 @@ void addCreationOps(Table &table);
 void addUpdateOps(Table &table);
 void addLinearOps(Table &table);
 void addRecurrentOps(Table &table);
-void addImageOps(Table &table);
+void addConvolutionOps(Table &table);
+void addPoolOps(Table &table);
+void addResizeOps(Table &table);
+void addPaddingOps(Table &table);
+void addScatterOps(Table &table);
+void addOrderOps(Table &table);
+void addMatrixOps(Table &table);
+void addFunctionOps(Table &table);
+void addActivationOps(Table &table);
+void addLossOps(Table &table);
+void addBackwardOps(Table &table);
+void addArrangementOps(Table &table);
+void addStatisticOps(Table &table);
+
 void addNormalizationOps(Table &table);
 void addNamedOps(Table &table);
+
+/// False for a plugin's.
+bool isBuiltIn(const OpInfo &info);
+/// Whether it is ours, and has not been compared with MindSpore's at the edges of its domain.
+bool isUntried(const OpInfo &info);
 
 /// The effects of a name that is not in the table, by the family that it belongs to.
 Effects familyEffects(StringRef opName);

@@ -5,10 +5,19 @@
 #include "llvm/Support/MemAlloc.h"
 
 #include <cstddef>
+#include <memory>
 #include <sys/mman.h>
 #include <vector>
 
 namespace anf {
+
+inline constexpr size_t HugePage = size_t{2} << 20;
+
+/// For a block that has no such alignment, this covers the huge pages that lie inside it.
+inline void askForHugePages(void *block, size_t size) {
+  if (std::align(HugePage, HugePage, block, size))
+    madvise(block, size / HugePage * HugePage, MADV_HUGEPAGE);
+}
 
 /// Asks for huge pages for large blocks. With small pages, faulting in the nodes of a large model
 /// costs more than reading them.
@@ -27,7 +36,6 @@ template <typename T> struct LargeAllocator {
   bool operator==(const LargeAllocator &) const = default;
 
 private:
-  static constexpr size_t HugePage = size_t{2} << 20;
   static size_t alignmentFor(size_t size) {
     return size >= HugePage ? HugePage : alignof(std::max_align_t);
   }

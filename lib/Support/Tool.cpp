@@ -9,6 +9,7 @@
 #include "llvm/Support/WithColor.h"
 
 #include <csignal>
+#include <malloc.h>
 #include <new>
 
 #include "ClosedPipe.h"
@@ -87,6 +88,11 @@ bool parseCommandLine(int argc, const char *const *argv, StringRef overview, int
   bool isParsed = llvm::cl::ParseCommandLineOptions(argc, argv, overview, &llvm::errs());
   std::signal(SIGPIPE, SIG_IGN);
   return isParsed;
+}
+
+void keepFreedMemory() {
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, -1);
 }
 
 int reportError(Error error, int exitCode) {

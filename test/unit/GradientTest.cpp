@@ -246,9 +246,23 @@ TEST(Gradients, EveryKernelHasARuleOrAReason) {
        "ReduceAny ScalarBool ScalarEq ScalarGe ScalarGt ScalarLe ScalarLt bool_and bool_or greater "
        "greater_equal less less_equal"},
       {"it gives integers", "ArgMaxExt ArgMinExt Argmax Argmin BitwiseAnd BitwiseOr BitwiseXor "
-                            "NonZero Rank Shape Size TensorShape UniformInt sequence_len"},
+                            "Gcd LeftShift RightShift PopulationCount SearchSorted NonZero Rank "
+                            "Shape Size TensorShape UniformInt sequence_len"},
       {"it takes no floats", "Eye Ones StandardLaplace StandardNormal UniformReal Zeros"},
       {"MindSpore has no operator for its gradient", "LSTMGrad"},
+      {"it is a gradient itself, and only a second derivative would need one",
+       "AdaptiveAvgPool2DGrad AdaptiveAvgPool3DGrad AvgPool3DGrad MaxPool3DGrad ResizeBicubicGrad "
+       "ResizeBilinearGrad ResizeLinear1DGrad ResizeNearestNeighborGrad "
+       "ResizeNearestNeighborV2Grad UpsampleBicubic2DGrad UpsampleBilinear2DGrad "
+       "UpsampleLinear1DGrad UpsampleNearest1DGrad UpsampleNearest2DGrad UpsampleNearest3DGrad "
+       "UpsampleTrilinear3DGrad"},
+      {"no network of the zoo trains through it",
+       "AdaptiveAvgPool1D BesselI0 BesselI0e BesselI1 BesselI1e BesselJ0 BesselJ1 BesselK0 "
+       "BesselK0e BesselK1 BesselK1e BesselY0 BesselY1 Betainc CTCLossV2 Cholesky Cummax Cummin "
+       "CumminExt CumulativeLogsumexp Digamma Erfinv GridSampler2D GridSampler3D Hypot Igamma "
+       "Igammac Lgamma LogMatrixDeterminant MatrixDeterminant Mvlgamma NMSWithMask NextAfter "
+       "Polygamma Sinc TensorScatterDiv TensorScatterMax TensorScatterMin TensorScatterMul "
+       "TensorScatterSub Unique Unique2 UniqueConsecutive Zeta"},
   };
   llvm::StringMap<StringRef> reasonOf;
   for (auto [reason, names] : reasons)
@@ -266,8 +280,9 @@ TEST(Gradients, EveryKernelHasARuleOrAReason) {
 
 TEST(Gradients, EveryRuleHasACase) {
   std::string cases = operatorCases() + "StopGradient( TensorToScalar(";
+  // The gradient of a definition is made of the rules of its parts.
   for (const OpInfo *info : allOps())
-    EXPECT_TRUE(!info->gradient || startsWith(info->name, "Test") ||
+    EXPECT_TRUE(!info->gradient || info->definition || startsWith(info->name, "Test") ||
                 cases.find(info->name + "(") != std::string::npos)
         << info->name;
 }

@@ -194,10 +194,10 @@ TEST_F(Ops, CustomOperators) {
             "operator 'TestOther' writes operands, but its effects do not say so");
 
   // Of this one, only the name was known.
-  EXPECT_EQ(findOp("Zeta")->numInputs, OpInfo::AnyNumber);
-  cantFail(registerOp({.name = "Zeta", .numInputs = 2}));
-  EXPECT_EQ(findOp("Zeta")->numInputs, 2U);
-  EXPECT_EQ(llvm::count_if(allOps(), [](const OpInfo *op) { return op->name == "Zeta"; }), 1);
+  EXPECT_EQ(findOp("Dilation2D")->numInputs, OpInfo::AnyNumber);
+  cantFail(registerOp({.name = "Dilation2D", .numInputs = 2}));
+  EXPECT_EQ(findOp("Dilation2D")->numInputs, 2U);
+  EXPECT_EQ(llvm::count_if(allOps(), [](const OpInfo *op) { return op->name == "Dilation2D"; }), 1);
 }
 
 TEST_F(Ops, KeepsToTheElementLimit) {
@@ -262,9 +262,9 @@ TEST(Shapes, TakeUnknownDimensions) {
   StridedSlice slice = {{0, 0, 1}, {2, 1, 9}, {1, 1, 2}};
   slice.shrinkAxisMask = 2;
   EXPECT_EQ(show(stridedSliceShape({any, any, 6}, slice, spans)), "[?,3]");
-  Window rows = {.stride = 2}, columns;
-  EXPECT_EQ(show(convolvedShape({any, any, 9, any}, {8, 3, 3, 3}, 1, rows, columns)), "[?,8,4,?]");
-  EXPECT_EQ(show(pooledShape(unranked, rows, columns)), "[?,?,?,?]");
+  Window windows[] = {{.stride = 2}, {}};
+  EXPECT_EQ(show(convolvedShape({any, any, 9, any}, {8, 3, 3, 3}, 1, windows)), "[?,8,4,?]");
+  EXPECT_EQ(show(pooledShape(unranked, windows)), "[?,?,?,?]");
 }
 
 } // namespace

@@ -27,6 +27,8 @@ public:
   OpDeclaration &kernel(Kernel kernel);
   OpDeclaration &shapeRule(ShapeRule rule);
   OpDeclaration &gradient(Gradient gradient);
+  /// Sets all three of those. Any of them may then be set to something better.
+  OpDeclaration &definedAs(Definition definition);
   OpDeclaration &alsoSpelled(StringRef name);
   OpDeclaration &traits(unsigned traits);
   OpDeclaration &effects(Effects effects);

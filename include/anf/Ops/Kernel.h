@@ -31,11 +31,21 @@ public:
   void setRandomSource(function_ref<uint64_t()> source) { RandomSource = source; }
   /// A kernel fails rather than compute a tensor or a sequence with more elements than this.
   void setElementLimit(int64_t limit) { ElementLimit = limit; }
+  /// Asks for the same bits on every machine, at the cost of speed: large f32 kernels then compute
+  /// in double precision, in one order, as small ones always do.
+  void setRepeatable() { IsRepeatable = true; }
+  /// For a call that is one step of another.
+  void takeSettingsOf(const OpCall &outer) {
+    ElementLimit = outer.ElementLimit;
+    IsRepeatable = outer.IsRepeatable;
+  }
+
   /// The new values of the operands that the kernel wrote, each of its operand's type and shape.
   ArrayRef<Write> writes() const { return Writes; }
 
   // The rest is for kernels.
 
+  bool isRepeatable() const { return IsRepeatable; }
   /// What the file records, which may be Unknown.
   Type resultType() const { return node().type(); }
 
@@ -59,6 +69,7 @@ private:
   ArrayRef<Literal> Operands;
   function_ref<uint64_t()> RandomSource;
   int64_t ElementLimit = DefaultElementLimit;
+  bool IsRepeatable = false;
   std::vector<Write> Writes;
 };
 

@@ -6,7 +6,9 @@
 
 namespace anf {
 
+class Composition;
 class Fact;
+class Formula;
 class GradientCall;
 class OpCall;
 class ShapeCall;
@@ -18,6 +20,9 @@ using Kernel = Expected<Literal> (*)(OpCall &call);
 using ShapeRule = Expected<Fact> (*)(ShapeCall &call);
 /// Builds the gradients of an operator's inputs from that of its result.
 using Gradient = Error (*)(GradientCall &call);
+
+/// States an operator in terms of others (see Composition.h).
+using Definition = Formula (*)(Composition &composition);
 
 /// A setting of an operator, such as MatMul's `transpose_a`, which a file holds as an attribute or
 /// as an operand, depending on its dialect. Options.h reads and writes either form.
@@ -36,6 +41,8 @@ struct OptionInfo {
     PadMode,
     /// The tuple (height, width), which an attribute pads to four dimensions.
     Window,
+    /// "sum", "mean" or "none", for a loss.
+    Reduction,
   };
   static constexpr int64_t Never = INT64_MAX;
 
@@ -92,6 +99,8 @@ struct OpInfo {
   ShapeRule shapeRule = nullptr;
   /// Null if the operator cannot be differentiated.
   Gradient gradient = nullptr;
+  /// What the three above follow, if `OpDeclaration::definedAs` set them.
+  Definition definition = nullptr;
 
   bool has(Trait trait) const { return (traits & trait) != 0; }
   const OptionInfo *findOption(StringRef optionName) const;
@@ -115,6 +124,7 @@ std::vector<const OpInfo *> allOps();
 
 /// Adds a custom operator, or describes one of MindSpore's of which only the name and effects were
 /// known. To one that is described, it adds a kernel, a shape rule or a gradient that is missing.
+/// It replaces the description of one of ours that is never folded (docs/operators.md).
 /// No other thread may be using the table. OpDeclaration is the easy way to make an OpInfo.
 Error registerOp(OpInfo info);
 

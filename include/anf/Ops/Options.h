@@ -83,6 +83,9 @@ Expected<Type> inferType(const CNode &node);
 std::optional<int64_t> typeIdOf(DType dtype);
 std::optional<DType> dtypeOfTypeId(int64_t id);
 
+/// What the pools of MindSpore 1.1 called the attribute; empty if it has had no other name.
+StringRef formerNameOf(const OptionInfo &option);
+
 /// The number of arguments ahead of the trailing tokens.
 unsigned countDataArgs(const CNode &node);
 

@@ -50,6 +50,9 @@ Expected<Shape> gatheredNdShape(Dims shape, Dims indices);
 /// Both have rank 2 or more, and their leading dimensions broadcast.
 Expected<Shape> matMulShape(Dims a, Dims b, bool transposeA, bool transposeB);
 
+/// With the last `count` dimensions set to `sizes`. One size stands for all, and -1 keeps one.
+Expected<Shape> withLastSizes(Dims shape, Dims sizes, size_t count);
+
 /// The positions that a slice takes from one dimension.
 struct Span {
   int64_t start = 0;
@@ -79,13 +82,15 @@ struct Window {
   int64_t padAfter = 0;
   /// Pads so that there is an output for each stride, whatever `padBefore` and `padAfter` say.
   bool padsToSame = false;
+  /// Keeps a last window that only starts inside the input, as `ceil_mode` does.
+  bool roundsUp = false;
 };
 /// The number of outputs. Works out the padding of a window that `padsToSame`.
 Expected<int64_t> windowedDim(int64_t input, Window &window);
-/// For NCHW. The windows' sizes are set from `weight`.
-Expected<Shape> convolvedShape(Dims input, Dims weight, int64_t groups, Window &rows,
-                               Window &columns);
-Expected<Shape> pooledShape(Dims input, Window &rows, Window &columns);
+/// For a batch, channels, and a dimension for each window. Their sizes are set from `weight`.
+Expected<Shape> convolvedShape(Dims input, Dims weight, int64_t groups,
+                               MutableArrayRef<Window> windows);
+Expected<Shape> pooledShape(Dims input, MutableArrayRef<Window> windows);
 
 } // namespace anf::ops
 

@@ -29,6 +29,10 @@ void showStatus(const Twine &status);
 /// standard output has gone, it prints nothing and returns 141.
 int reportError(Error error, int exitCode = 1);
 void reportWarning(const Twine &message);
+
+/// For a program that runs kernels: keeps freed memory for reuse. Otherwise each large tensor's
+/// pages are mapped and faulted in anew, which takes longer than most kernels do.
+void keepFreedMemory();
 void reportNote(const Twine &message);
 
 } // namespace anf

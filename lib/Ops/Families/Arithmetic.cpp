@@ -31,13 +31,20 @@ template <typename Function> static constexpr BinaryRule forAll(Function, unsign
           [](Wide a, Wide b) -> Wide { return Function()(a, b); }, flags};
 }
 
+static constexpr BinaryRule vectorised(BinaryRule rule, fast::Arithmetic arithmetic) {
+  rule.onVectors = arithmetic;
+  return rule;
+}
+
 static constexpr unsigned GivesBool = BinaryRule::GivesBool;
 static constexpr unsigned Divides = BinaryRule::Divides;
 
-constexpr BinaryRule Sum = forAll(std::plus());
-constexpr BinaryRule Difference = forAll(std::minus());
-constexpr BinaryRule Product = {[](double a, double b) { return a * b; }, wrappingProduct};
-constexpr BinaryRule Quotient = {[](double a, double b) { return a / b; }, nullptr};
+constexpr BinaryRule Sum = vectorised(forAll(std::plus()), fast::Arithmetic::Add);
+constexpr BinaryRule Difference = vectorised(forAll(std::minus()), fast::Arithmetic::Subtract);
+constexpr BinaryRule Product = vectorised(
+    {[](double a, double b) { return a * b; }, wrappingProduct}, fast::Arithmetic::Multiply);
+constexpr BinaryRule Quotient =
+    vectorised({[](double a, double b) { return a / b; }, nullptr}, fast::Arithmetic::Divide);
 constexpr BinaryRule FlooredQuotient = {
     [](double a, double b) { return std::floor(a / b); },
     [](Wide a, Wide b) { return (a - flooredRemainder(a, b)) / b; }, Divides};
@@ -45,8 +52,10 @@ constexpr BinaryRule FlooredRemainder = {
     [](double a, double b) { return a - std::floor(a / b) * b; }, flooredRemainder, Divides};
 constexpr BinaryRule Power = {[](double a, double b) { return std::pow(a, b); }, integerPower};
 // As on MindSpore's CPU, the right side wins if either is a NaN.
-constexpr BinaryRule Larger = forAll([](auto a, auto b) { return a > b ? a : b; });
-constexpr BinaryRule Smaller = forAll([](auto a, auto b) { return a < b ? a : b; });
+constexpr BinaryRule Larger =
+    vectorised(forAll([](auto a, auto b) { return a > b ? a : b; }), fast::Arithmetic::Larger);
+constexpr BinaryRule Smaller =
+    vectorised(forAll([](auto a, auto b) { return a < b ? a : b; }), fast::Arithmetic::Smaller);
 constexpr BinaryRule Both = forAll([](auto a, auto b) { return a != 0 && b != 0; }, GivesBool);
 constexpr BinaryRule Either = forAll([](auto a, auto b) { return a != 0 || b != 0; }, GivesBool);
 constexpr BinaryRule IsEqual = forAll(std::equal_to(), GivesBool);
@@ -58,7 +67,8 @@ constexpr BinaryRule IsGreaterOrEqual = forAll(std::greater_equal(), GivesBool);
 static constexpr BinaryRule IsUnequal = forAll(std::not_equal_to(), GivesBool);
 static constexpr BinaryRule JustOne =
     forAll([](auto a, auto b) { return (a != 0) != (b != 0); }, GivesBool);
-static constexpr BinaryRule SameTypeQuotient = forAll(std::divides(), Divides);
+constexpr BinaryRule SameTypeQuotient =
+    vectorised(forAll(std::divides(), Divides), fast::Arithmetic::Divide);
 static constexpr BinaryRule TruncatedQuotient = {
     [](double a, double b) { return std::trunc(a / b); }, SameTypeQuotient.onIntegers, Divides};
 static constexpr BinaryRule TruncatedRemainder = {
@@ -72,7 +82,8 @@ static constexpr BinaryRule BitsOfEither = {nullptr, [](Wide a, Wide b) { return
 static constexpr BinaryRule BitsOfJustOne = {nullptr, [](Wide a, Wide b) { return a ^ b; }};
 
 // The gradients that MindSpore has operators for. `dy` is the gradient of the output `y`.
-static constexpr BinaryRule ReluSlope = forAll([](auto dy, auto y) { return y > 0 ? dy : 0; });
+static constexpr BinaryRule ReluSlope = vectorised(
+    forAll([](auto dy, auto y) { return y > 0 ? dy : 0; }), fast::Arithmetic::IfPositive);
 static constexpr BinaryRule SigmoidSlope = {[](double y, double dy) { return dy * y * (1 - y); }};
 static constexpr BinaryRule TanhSlope = {[](double y, double dy) { return dy * (1 - y * y); }};
 static constexpr BinaryRule SqrtSlope = {[](double y, double dy) { return dy / (2 * y); }};
@@ -82,7 +93,9 @@ template <const BinaryRule &Rule> static Result scaled(OpCall &call) {
   ANF_TRY(alpha, call.option("alpha"));
   ANF_TRY(terms, promoteAll(call, call.operands().take_front(2)));
   ANF_TRY(factor, filledTensor(call, terms[0].dtype(), {}, alpha));
-  ANF_TRY(other, combine(call, Product, Literal::tensor(terms[1]), Literal::tensor(factor)));
+  ANF_TRY(other, alpha.asInteger() == 1
+                     ? terms[1]
+                     : combine(call, Product, Literal::tensor(terms[1]), Literal::tensor(factor)));
   return tensorResult(combine(call, Rule, Literal::tensor(terms[0]), Literal::tensor(other)));
 }
 
@@ -95,6 +108,17 @@ static Result divideWithRounding(OpCall &call) {
   if (mode.asInteger() == 2)
     return binary<FlooredQuotient>(call);
   return makeError("'rounding_mode' must be None, 1 to truncate, or 2 to floor");
+}
+
+/// A square is common, and takes one multiplication.
+static Result power(OpCall &call) {
+  ANF_TRY(base, call.tensor(0));
+  ANF_TRY(exponent, call.tensor(1));
+  ANF_TRY(dtype, commonType(call.operands()));
+  if (fast::suits(call, base) && dtype == DType::F32 && exponent.shape().empty() &&
+      readDoubles(exponent)[0] == 2)
+    return tensorResult(combine(call, Product, call.operand(0), call.operand(0)));
+  return binary<Power>(call);
 }
 
 static Result squaredDifference(OpCall &call) {
@@ -133,14 +157,13 @@ static Result choose(const OpCall &call, const Tensor &condition, const Tensor &
   ANF_TRY(ofValues, broadcastShapes(whenTrue.shape(), whenFalse.shape()));
   ANF_TRY(shape, broadcastShapes(condition.shape(), ofValues));
   ANF_TRY(count, call.checkedCount(shape));
-  std::vector<int64_t> holds = readIntegers(broadcastTensor(condition, shape));
-  Offsets chosen;
+  Tensor holds = broadcastTensor(condition, shape), chosen = broadcastTensor(whenTrue, shape);
+  Buffer result(broadcastTensor(whenFalse, shape));
+  size_t size = dtypeSize(chosen.dtype());
   for (int64_t index = 0; index < count; ++index)
-    if (holds[index])
-      chosen.push_back(index);
-  Tensor values =
-      takeElements(broadcastTensor(whenTrue, shape), static_cast<int64_t>(chosen.size()), chosen);
-  return Literal::tensor(putElements(broadcastTensor(whenFalse, shape), chosen, values));
+    if (holds.bytes()[index] != 0)
+      std::memcpy(result.bytes() + index * size, chosen.bytes().data() + index * size, size);
+  return Literal::tensor(result.tensor());
 }
 
 static Result select(OpCall &call) {
@@ -220,9 +243,8 @@ static void addSumsAndProducts(Table &table) {
   table.add("AddN", 1, addN, inferAddN, addNGradient, CannotFail);
   table.add("SquaredDifference", 2, squaredDifference, inferBinary<Difference>,
             byShares<squaredDifferenceShares>, Pointwise | Commutative);
-  table.add("Pow", 2, binary<Power>, inferBinary<Power>, byShares<powShares>, Pointwise);
-  table.add("PowTensorScalar", 2, binary<Power>, inferBinary<Power>, byShares<powShares>,
-            Pointwise);
+  table.add("Pow", 2, power, inferBinary<Power>, byShares<powShares>, Pointwise);
+  table.add("PowTensorScalar", 2, power, inferBinary<Power>, byShares<powShares>, Pointwise);
   table.add("PowScalarTensor", 2, binary<Power>, inferBinary<Power>, byShares<powShares>,
             Pointwise);
   table.add("Atan2", 2, binary<Angle>, inferBinary<Angle>, byShares<atan2Shares>, Pointwise)

@@ -188,6 +188,8 @@ Expected<Tensor> combine(const OpCall &call, const BinaryRule &rule, const Liter
     dtype = DType::F32;
   ANF_TRY(shape, broadcastShapes(a.shape(), b.shape()));
   ANF_TRY(count, call.checkedCount(shape));
+  if (rule.onVectors != fast::Arithmetic::None && fast::isLarge(dtype, count))
+    return fast::combine(rule.onVectors, castTensor(a, dtype), castTensor(b, dtype), shape);
   a = broadcastTensor(castTensor(a, dtype), shape);
   b = broadcastTensor(castTensor(b, dtype), shape);
   DType resultType = rule.flags & BinaryRule::GivesBool ? DType::Bool : dtype;
@@ -238,6 +240,20 @@ Inferred inferCombined(const BinaryRule &rule, const Fact &left, const Fact &rig
       type.isTensor() && !type.refKey() && type.dtype() == dtype && type.shape() == Dims(shape))
     return type;
   return Fact::tensor(dtype, shape);
+}
+
+Result mapFloats(const OpCall &call, function_ref<double(double)> function) {
+  ANF_TRY(input, call.tensor(0));
+  DType dtype = isFloat(input.dtype()) ? input.dtype() : DType::F32;
+  Doubles values = readDoubles(castTensor(input, dtype));
+  for (double &value : values)
+    value = function(value);
+  return doubleResult(dtype, input.shape(), values);
+}
+
+Inferred inferFloats(ShapeCall &call) {
+  ANF_TRY(input, call.tensorType(0));
+  return isFloat(input.dtype()) ? input : Type::tensor(DType::F32, input.shape());
 }
 
 } // namespace anf::ops

@@ -1,8 +1,10 @@
 // What the families of kernels share. A kernel widens its operands to double or to integers,
 // computes there, and rounds once to the result's type, so none is compiled for each element type.
+// Those that take a model's time hand large f32 tensors to Fast/ instead.
 #ifndef ANF_LIB_OPS_FAMILIES_COMMON_H
 #define ANF_LIB_OPS_FAMILIES_COMMON_H
 
+#include "../Fast/Vectors.h"
 #include "../Indexing.h"
 #include "../Table.h"
 
@@ -65,10 +67,11 @@ struct BinaryRule {
   /// Null if integers are converted to f32. The result wraps around.
   Wide (*onIntegers)(Wide, Wide);
   unsigned flags = 0;
+  fast::Arithmetic onVectors = fast::Arithmetic::None;
 };
-extern const BinaryRule Sum, Difference, Product, Quotient, FlooredQuotient, FlooredRemainder,
-    Power, Larger, Smaller, Both, Either, IsEqual, IsLess, IsLessOrEqual, IsGreater,
-    IsGreaterOrEqual;
+extern const BinaryRule Sum, Difference, Product, Quotient, SameTypeQuotient, FlooredQuotient,
+    FlooredRemainder, Power, Larger, Smaller, Both, Either, IsEqual, IsLess, IsLessOrEqual,
+    IsGreater, IsGreaterOrEqual;
 
 /// Applies the rule to each pair of elements, after promotion and broadcasting.
 Expected<Tensor> combine(const OpCall &call, const BinaryRule &rule, const Literal &left,
@@ -77,6 +80,13 @@ Expected<Tensor> combine(const OpCall &call, const BinaryRule &rule, const Liter
 template <const BinaryRule &Rule> Result binary(OpCall &call) {
   return tensorResult(combine(call, Rule, call.operand(0), call.operand(1)));
 }
+
+/// A function of each element. Booleans and integers become f32.
+Result mapFloats(const OpCall &call, function_ref<double(double)> function);
+template <double (*Function)(double)> Result onFloats(OpCall &call) {
+  return mapFloats(call, Function);
+}
+Inferred inferFloats(ShapeCall &call);
 
 /// Writes `value`, which must have the first operand's shape, there, and returns it.
 Result storeInTarget(OpCall &call, Result value);

@@ -1,6 +1,6 @@
 // Operators that pick elements by a tensor of positions, or put them there: gathers and scatters.
 #include "Common.h"
-#include "Gradients.h"
+#include "Formulas.h"
 
 namespace anf::ops {
 
@@ -88,7 +88,13 @@ static Result gather(OpCall &call) {
   ANF_TRY(batchDims, call.integer("batch_dims"));
   if (batchDims < 0)
     batchDims += static_cast<int64_t>(indices.shape().size());
-  return take(input, selectAlong(call, input.shape(), indices, axis, batchDims));
+  if (batchDims != 0)
+    return take(input, selectAlong(call, input.shape(), indices, axis, batchDims));
+  ANF_TRY(shape, gatheredShape(input.shape(), indices.shape(), axis, 0));
+  ANF_CHECK(call.checkedCount(shape).takeError());
+  ANF_TRY(along, resolveAxis(axis, input.shape().size()));
+  ANF_TRY(positions, readIndices(indices, input.shape()[along]));
+  return Literal::tensor(takeAlong(input, along, positions).reshaped(shape));
 }
 
 static Result gatherNd(OpCall &call) {
@@ -98,24 +104,27 @@ static Result gatherNd(OpCall &call) {
 }
 
 /// Each index replaces one coordinate of its own position.
-static Result gatherElements(OpCall &call) {
-  ANF_TRY(input, call.tensor(0));
-  ANF_TRY(axis, axisOption(call, "dim", input.shape().size()));
-  ANF_TRY(indices, integerOperand(call, 2));
+static Expected<Selection> selectElements(const OpCall &call, Dims source, const Tensor &indices) {
+  ANF_TRY(axis, axisOption(call, call.info()->findOption("dim") ? "dim" : "axis", source.size()));
   Shape bounds = shapeOf(indices.shape());
-  if (bounds.size() == input.shape().size())
+  if (bounds.size() == source.size())
     bounds[axis] = 0;
-  if (!std::equal(bounds.begin(), bounds.end(), input.shape().begin(), input.shape().end(),
-                  std::less_equal()))
+  if (!std::equal(bounds.begin(), bounds.end(), source.begin(), source.end(), std::less_equal()))
     return makeError("indices of shape " + shapeToString(indices.shape()) + " do not fit " +
-                     shapeToString(input.shape()));
-  ANF_TRY(positions, readIndices(indices, input.shape()[axis]));
-  Shape strides = stridesOf(input.shape());
+                     shapeToString(source));
+  ANF_TRY(positions, readIndices(indices, source[axis]));
+  Shape strides = stridesOf(source);
   int64_t stride = std::exchange(strides[axis], 0);
   Offsets offsets = walk(indices.shape(), strides);
   for (auto [offset, position] : llvm::zip(offsets, positions))
     offset += position * stride;
-  return Literal::tensor(takeElements(input, indices.shape(), offsets));
+  return Selection{shapeOf(indices.shape()), offsets};
+}
+
+static Result gatherElements(OpCall &call) {
+  ANF_TRY(input, call.tensor(0));
+  ANF_TRY(indices, integerOperand(call, 2));
+  return take(input, selectElements(call, input.shape(), indices));
 }
 
 using Selector = Expected<Selection> (*)(const OpCall &, Dims, const Tensor &);
@@ -138,13 +147,24 @@ static Result scatterInto(const OpCall &call, const Tensor &target, unsigned ind
   if (isFloat(target.dtype()))
     return doubleResult(target.dtype(), target.shape(),
                         apply(readDoubles(target), readDoubles(updates), rule->onFloats));
+  std::vector<Wide> changes = readWide(updates);
+  if ((rule->flags & BinaryRule::Divides) && llvm::is_contained(changes, 0))
+    return makeError("it divides an integer by zero");
   return wideResult(target.dtype(), target.shape(),
-                    apply(readWide(target), readWide(updates), rule->onIntegers));
+                    apply(readWide(target), changes, rule->onIntegers));
 }
 
 template <Selector Select, const BinaryRule *Rule> static Result scatter(OpCall &call) {
   ANF_TRY(target, call.tensor(0));
   return scatterInto(call, target, 1, Select, Rule);
+}
+
+static Result scatterElements(OpCall &call) {
+  ANF_TRY(reduction, call.option("reduce"));
+  bool adds = reduction.asInteger() == 1 || reduction.text() == "add";
+  if (!adds && reduction.asInteger() != 0 && reduction.text() != "none")
+    return makeError("'reduce' must be none or add");
+  return adds ? scatter<selectElements, &Sum>(call) : scatter<selectElements, nullptr>(call);
 }
 
 static Result scatterNd(OpCall &call) {
@@ -257,6 +277,16 @@ static Error scatterAddGradient(GradientCall &call) {
   return Error::success();
 }
 
+static Error scatterElementsGradient(GradientCall &call) {
+  ANF_TRY(axis, call.integer("axis"));
+  ANF_TRY(reduction, call.option("reduce"));
+  Formula dy = call.adjoint(), indices = call.operand(1);
+  bool adds = reduction.asInteger() == 1 || reduction.text() == "add";
+  call.give(0, adds ? dy : call.repeat(call.node(), {dy, indices, call.input(2).filled(0)}));
+  call.give(2, picked(dy, axis, indices));
+  return Error::success();
+}
+
 /// Where an index repeats, one update wins. Scattering their positions shows which.
 static Error scatterUpdateGradient(GradientCall &call) {
   Formula dy = call.adjoint(), indices = call.operand(1), updates = call.input(2);
@@ -272,6 +302,21 @@ static Error scatterUpdateGradient(GradientCall &call) {
 
 //===--- The table ----------------------------------------------------------------------===//
 
+/// Into a copy by coordinates, and in place by coordinates and by rows.
+template <const BinaryRule *Rule>
+static void addScatters(Table &table, const std::string &suffix, Gradient gradient = nullptr) {
+  table.add("TensorScatter" + suffix, 3, scatter<selectNd, Rule>, inferScatter<false, inferSame>,
+            gradient);
+  table
+      .add("ScatterNd" + suffix, 3, inPlace<scatter<selectNd, Rule>>,
+           inferScatter<false, inferTarget>)
+      .inPlace();
+  table
+      .add("Scatter" + suffix, 3, inPlace<scatter<selectRows, Rule>>,
+           inferScatter<true, inferTarget>)
+      .inPlace();
+}
+
 void addGatheringOps(Table &table) {
   table.add("Gather", 2, gather, inferMoved<gatherShape>, movedGradient)
       .alsoSpelled("GatherV2")
@@ -286,26 +331,16 @@ void addGatheringOps(Table &table) {
 
   table.add("ScatterNd", 2, scatterNd, inferScatterNd, scatterNdGradient)
       .operand("shape", {}, Encoding::Integers);
-  table.add("TensorScatterUpdate", 3, scatter<selectNd, nullptr>, inferScatter<false, inferSame>,
-            scatterUpdateGradient);
-  table.add("TensorScatterAdd", 3, scatter<selectNd, &Sum>, inferScatter<false, inferSame>,
-            scatterAddGradient);
-  table
-      .add("ScatterNdUpdate", 3, inPlace<scatter<selectNd, nullptr>>,
-           inferScatter<false, inferTarget>)
-      .inPlace();
-  table.add("ScatterNdAdd", 3, inPlace<scatter<selectNd, &Sum>>, inferScatter<false, inferTarget>)
-      .inPlace();
-  table
-      .add("ScatterUpdate", 3, inPlace<scatter<selectRows, nullptr>>,
-           inferScatter<true, inferTarget>)
-      .inPlace();
-  table.add("ScatterAdd", 3, inPlace<scatter<selectRows, &Sum>>, inferScatter<true, inferTarget>)
-      .inPlace();
-  table
-      .add("ScatterSub", 3, inPlace<scatter<selectRows, &Difference>>,
-           inferScatter<true, inferTarget>)
-      .inPlace();
+  addScatters<nullptr>(table, "Update", scatterUpdateGradient);
+  addScatters<&Sum>(table, "Add", scatterAddGradient);
+  addScatters<&Difference>(table, "Sub");
+  addScatters<&Product>(table, "Mul");
+  addScatters<&SameTypeQuotient>(table, "Div");
+  addScatters<&Larger>(table, "Max");
+  addScatters<&Smaller>(table, "Min");
+  table.add("TensorScatterElements", 3, scatterElements, inferSame, scatterElementsGradient)
+      .option("axis", 0)
+      .option("reduce", 0);
 }
 
 } // namespace anf::ops

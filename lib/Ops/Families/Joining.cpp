@@ -14,14 +14,15 @@ static Result join(const OpCall &call, ArrayRef<Tensor> parts, int64_t axis) {
   ANF_TRY(count, call.checkedCount(shape));
   ANF_TRY(along, resolveAxis(axis, shape.size()));
   int64_t numBlocks = count == 0 ? 0 : product(Dims(shape).take_front(along));
-  std::string bytes;
+  Buffer result(parts[0].dtype(), shape);
+  char *next = result.bytes();
   for (int64_t block = 0; block < numBlocks; ++block) {
     for (const Tensor &part : parts) {
       size_t size = part.bytes().size() / numBlocks;
-      bytes += part.bytes().substr(block * size, size);
+      next = llvm::copy(part.bytes().substr(block * size, size), next);
     }
   }
-  return Literal::tensor(Tensor::fromBytes(parts[0].dtype(), shape, std::move(bytes)));
+  return Literal::tensor(result.tensor());
 }
 
 static Result concat(OpCall &call) {

@@ -1,4 +1,5 @@
 // Matrix products, and the layers that are made of them.
+#include "../Fast/Products.h"
 #include "Common.h"
 #include "LinearGradients.h"
 
@@ -35,12 +36,40 @@ static Tensor transposeMatrices(const Tensor &input) {
   return transposeTensor(input, axes);
 }
 
+static Tensor multiplyFloats(const Tensor &a, const Tensor &b, bool transposeA, bool transposeB,
+                             Dims shape) {
+  Dims batches = shape.drop_back(2);
+  int64_t rows = shape[batches.size()], columns = shape.back();
+  int64_t depth = a.shape().take_back(2)[transposeA ? 0 : 1];
+  Offsets ofA = broadcastOffsets(a.shape().drop_back(2), batches),
+          ofB = broadcastOffsets(b.shape().drop_back(2), batches);
+  // Batches that share one right side are the rows of one matrix.
+  if (!transposeA && product(b.shape().drop_back(2)) == 1) {
+    rows *= std::ssize(ofA);
+    ofA = ofB = {0};
+  }
+  Buffer result(DType::F32, shape);
+  fast::inParallel(std::ssize(ofA), product(shape), [&](int64_t first, int64_t end) {
+    for (int64_t batch = first; batch < end; ++batch)
+      fast::multiply(rows, columns, depth,
+                     {a.bytes().data() + sizeof(float) * ofA[batch] * rows * depth,
+                      a.shape().back(), transposeA},
+                     {b.bytes().data() + sizeof(float) * ofB[batch] * depth * columns,
+                      b.shape().back(), transposeB},
+                     result.floats() + batch * rows * columns, columns);
+  });
+  return result.tensor();
+}
+
 static Expected<Tensor> multiply(const OpCall &call, const Tensor &a, const Tensor &b,
                                  bool transposeA, bool transposeB) {
   if (a.dtype() == DType::Bool)
     return unsupportedType(a.dtype());
   ANF_TRY(shape, matMulShape(a.shape(), b.shape(), transposeA, transposeB));
-  ANF_CHECK(call.checkedCount(shape).takeError());
+  ANF_TRY(count, call.checkedCount(shape));
+  auto depth = static_cast<double>(a.shape().take_back(2)[transposeA ? 0 : 1]);
+  if (fast::suitsProduct(call, a.dtype(), static_cast<double>(count) * depth))
+    return multiplyFloats(a, b, transposeA, transposeB, shape);
   Tensor left = transposeA ? transposeMatrices(a) : a;
   Tensor right = transposeB ? b : transposeMatrices(b);
   Dims batches = Dims(shape).drop_back(2);

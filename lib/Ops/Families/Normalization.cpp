@@ -19,6 +19,17 @@ struct Moments {
       variance[group] += (value - mean[group]) * (value - mean[group]) / groupSize;
   }
 
+  /// Of a large tensor, over the axes at which `kept` has a 1.
+  Moments(const Tensor &input, Dims kept)
+      : mean(fast::sum(input, kept)),
+        groupSize(static_cast<double>(input.numElements()) / static_cast<double>(mean.size())) {
+    for (double &total : mean)
+      total /= groupSize;
+    variance = fast::sum(input, kept, mean);
+    for (double &total : variance)
+      total /= groupSize;
+  }
+
   Doubles mean, variance;
   double groupSize;
 };
@@ -44,22 +55,23 @@ static Error scaleAndShift(const OpCall &call, Doubles &values, const Offsets &p
 static Result batchNorm(OpCall &call) {
   ANF_TRY(input, floatOperand(call, 0));
   ANF_TRY(axis, channelAxis(call, input.shape()));
-  ANF_TRY(isTraining, call.flag("is_training"));
+  ANF_TRY(isTraining, call.flag(call.info()->writesOnlyIf));
   ANF_TRY(epsilon, call.real("epsilon"));
   ANF_TRY(momentum, call.real("momentum"));
   int64_t numChannels = input.shape()[axis];
   ANF_TRY(mean, doublesOfShape(call, 3, numChannels));
   ANF_TRY(variance, doublesOfShape(call, 4, numChannels));
-  Shape strides(input.shape().size(), 0);
-  strides[axis] = 1;
-  Offsets channels = walk(input.shape(), strides);
-  Doubles values = readDoubles(input);
-  auto likeOperand = [&](unsigned index, const Doubles &perChannel) {
-    return tensorOfDoubles(call.operand(index).dtype(), numChannels, perChannel);
+  Shape perChannel(input.shape().size(), 1);
+  perChannel[axis] = numChannels;
+  bool isFast = fast::suits(call, input);
+  Offsets channels = isFast ? Offsets() : broadcastOffsets(perChannel, input.shape());
+  Doubles values = isFast ? Doubles() : readDoubles(input);
+  auto likeOperand = [&](unsigned index, const Doubles &statistic) {
+    return tensorOfDoubles(call.operand(index).dtype(), numChannels, statistic);
   };
 
   if (isTraining) {
-    Moments batch(values, channels, numChannels);
+    Moments batch = isFast ? Moments(input, perChannel) : Moments(values, channels, numChannels);
     double unbias = batch.groupSize > 1 ? batch.groupSize / (batch.groupSize - 1) : 1;
     for (int64_t channel = 0; channel < numChannels; ++channel) {
       mean[channel] = std::lerp(mean[channel], batch.mean[channel], momentum);
@@ -70,11 +82,40 @@ static Result batchNorm(OpCall &call) {
     mean = batch.mean;
     variance = batch.variance;
   }
-  standardize(values, channels, mean, variance, epsilon);
-  ANF_CHECK(scaleAndShift(call, values, channels, numChannels));
-  return Literal::tuple({doubleResult(input.dtype(), input.shape(), values), call.operand(1),
-                         call.operand(2), Literal::tensor(likeOperand(3, mean)),
+  Tensor output;
+  if (isFast) {
+    ANF_TRY(scale, doublesOfShape(call, 1, numChannels));
+    ANF_TRY(shift, doublesOfShape(call, 2, numChannels));
+    for (int64_t channel = 0; channel < numChannels; ++channel) {
+      scale[channel] /= std::sqrt(variance[channel] + epsilon);
+      shift[channel] -= mean[channel] * scale[channel];
+    }
+    output = fast::scaleAndShift(input, axis, scale, shift);
+  } else {
+    standardize(values, channels, mean, variance, epsilon);
+    ANF_CHECK(scaleAndShift(call, values, channels, numChannels));
+    output = tensorOfDoubles(input.dtype(), input.shape(), values);
+  }
+  return Literal::tuple({Literal::tensor(output), call.operand(1), call.operand(2),
+                         Literal::tensor(likeOperand(3, mean)),
                          Literal::tensor(likeOperand(4, variance))});
+}
+
+/// The scale and the shift may be None, and are not among the results.
+static Result batchNormOfMint(OpCall &call) {
+  ANF_TRY(mean, floatOperand(call, 3));
+  std::vector<Literal> operands = call.operands().vec();
+  for (unsigned index : {1, 2})
+    if (operands[index].isNone())
+      ANF_CHECK(
+          tensorResult(filledTensor(call, mean.dtype(), mean.shape(), Literal::of(index == 1)))
+              .moveInto(operands[index]));
+  OpCall whole(call.node(), operands, call.info());
+  whole.takeSettingsOf(call);
+  ANF_TRY(results, batchNorm(whole));
+  for (const OpCall::Write &write : whole.writes())
+    call.write(write.operand, write.value);
+  return Literal::tuple({results.elements()[0], results.elements()[3], results.elements()[4]});
 }
 
 /// `shape` with ones from `axis` on.
@@ -92,6 +133,17 @@ static Result layerNorm(OpCall &call) {
   ANF_TRY(paramsAxis, axisOption(call, "begin_params_axis", shape.size()));
   ANF_TRY(epsilon, call.real("epsilon"));
   Shape groupShape = groupsBefore(shape, normAxis);
+  ANF_TRY(scale, floatOperand(call, 1));
+  ANF_TRY(shift, floatOperand(call, 2));
+  auto fitsRow = [&](const Tensor &row) {
+    return row.dtype() == DType::F32 && row.shape() == shape.drop_front(normAxis);
+  };
+  if (fast::suits(call, input) && normAxis == paramsAxis && fitsRow(scale) && fitsRow(shift)) {
+    Doubles mean, variance;
+    Tensor output = fast::layerNorm(input, scale, shift, epsilon, mean, variance);
+    return tupleResult({output, tensorOfDoubles(DType::F32, groupShape, mean),
+                        tensorOfDoubles(DType::F32, groupShape, variance)});
+  }
   Offsets groups = broadcastOffsets(groupShape, shape);
   Doubles values = readDoubles(input);
   Moments moments(values, groups, product(groupShape));
@@ -138,6 +190,12 @@ static Inferred inferBatchNorm(ShapeCall &call) {
     results.push_back(Fact::tensor(statistic.dtype(), channels));
   }
   return Fact::tuple(std::move(results));
+}
+
+static Inferred inferBatchNormOfMint(ShapeCall &call) {
+  ANF_TRY(input, call.tensorType(0));
+  ANF_TRY(mean, call.tensorType(3));
+  return Fact::tuple({input, mean, mean});
 }
 
 static Inferred inferLayerNorm(ShapeCall &call) {
@@ -198,7 +256,7 @@ static Error batchNormGradient(GradientCall &call) {
       return makeError("only its first result has a gradient");
   Formula x = call.input(0), dy = call.adjoint();
   ANF_TRY(channel, channelAxisOf(call, x.rank()));
-  ANF_TRY(isTraining, call.flag("is_training"));
+  ANF_TRY(isTraining, call.flag(call.info()->writesOnlyIf));
   ANF_TRY(epsilon, call.real("epsilon"));
   Shape axes = axesExcept(channel, x.rank());
   auto spread = [&](Formula vector) { return alongAxis(vector, channel, x.rank()); };
@@ -238,6 +296,12 @@ void addNormalizationOps(Table &table) {
       .option("epsilon", 1e-5)
       .option("momentum", 0.1)
       .dataFormat();
+  table.add("BatchNormExt", 5, batchNormOfMint, inferBatchNormOfMint, batchNormGradient)
+      .writes({3, 4}, "training")
+      .operand("training", false)
+      .operand("momentum", 0.1)
+      .operand("epsilon", 1e-5)
+      .dataFormat(OptionInfo::Never);
   table.add("LayerNorm", 3, layerNorm, inferLayerNorm, layerNormGradient, CannotFail)
       .option("begin_norm_axis", 1)
       .option("begin_params_axis", 1)
@@ -245,13 +309,6 @@ void addNormalizationOps(Table &table) {
   table.add("L2Normalize", 1, l2Normalize, inferSame, l2NormalizeGradient, CannotFail)
       .attribute("axis", 0, Encoding::Integers)
       .attribute("epsilon", 1e-4);
-
-  // No kernels, but whether they write depends on an option.
-  table.add("BatchNormExt", 5, nullptr, nullptr)
-      .writes({3, 4}, "training")
-      .operand("training", false)
-      .operand("momentum", 0.1)
-      .operand("epsilon", 1e-5);
 }
 
 } // namespace anf::ops

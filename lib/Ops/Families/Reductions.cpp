@@ -50,6 +50,15 @@ static Result reduceAxes(const OpCall &call, const Reduction &reduction, const T
       (!reduction.identity || (reduction.averages && !isReal)))
     return makeError("there are no elements to reduce");
 
+  if (&reduction.rule == &Sum && fast::suits(call, input)) {
+    ANF_TRY(kept, reducedShape(input.shape(), axes, true));
+    Doubles totals = fast::sum(input, kept);
+    int64_t length = reduction.averages ? input.numElements() / numRows : 1;
+    for (double &total : totals)
+      total /= static_cast<double>(length);
+    return doubleResult(DType::F32, shape, totals);
+  }
+
   // With the reduced axes last, each result comes from one row.
   Shape order(rank);
   std::iota(order.begin(), order.end(), 0);
@@ -157,6 +166,8 @@ static void takeLogSoftmax(Doubles &values, const Lanes &lanes) {
 template <bool GivesLogarithms> static Result softmax(OpCall &call) {
   ANF_TRY(input, floatOperand(call, 0));
   ANF_TRY(axis, axisOption(call, "axis", input.shape().size()));
+  if (fast::suits(call, input) && axis + 1 == input.shape().size())
+    return Literal::tensor(fast::softmax(input, GivesLogarithms));
   Doubles values = readDoubles(input);
   takeLogSoftmax(values, Lanes(input.shape(), axis));
   if (!GivesLogarithms)

@@ -1,5 +1,4 @@
-// Operators that keep every element and change the arrangement, and those that pad.
-#include "../OptionForms.h"
+// Operators that keep every element and change the arrangement.
 #include "Common.h"
 #include "Gradients.h"
 
@@ -84,7 +83,7 @@ static Result tile(OpCall &call) {
     source.append({1, size});
     target.append({size == 0 ? 1 : tiled / size, size});
   }
-  return Literal::tensor(takeElements(input, shape, broadcastOffsets(source, target)));
+  return Literal::tensor(broadcastTensor(input.reshaped(source), target).reshaped(shape));
 }
 
 static Result reverse(OpCall &call) {
@@ -94,66 +93,7 @@ static Result reverse(OpCall &call) {
   SmallVector<Span> spans = wholeSpans(input.shape());
   for (int64_t axis : axes)
     spans[axis] = sliceSpan(input.shape()[axis], std::nullopt, std::nullopt, -1);
-  return Literal::tensor(takeElements(input, input.shape(), spanOffsets(input.shape(), spans)));
-}
-
-static Result padWith(const OpCall &call, const Tensor &input, Dims padding, const Literal &value) {
-  ANF_TRY(shape, paddedShape(input.shape(), padding));
-  ANF_TRY(padded, filledTensor(call, input.dtype(), shape, value));
-  SmallVector<Span> from, to;
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    int64_t before = padding[2 * axis];
-    int64_t cropped = std::max<int64_t>(-before, 0);
-    int64_t start = std::max<int64_t>(before, 0);
-    int64_t kept = std::min(input.shape()[axis] - cropped, shape[axis] - start);
-    if (kept <= 0)
-      return Literal::tensor(padded);
-    from.push_back({cropped, kept, 1});
-    to.push_back({start, kept, 1});
-  }
-  Offsets sources = spanOffsets(input.shape(), from);
-  Tensor kept = takeElements(input, static_cast<int64_t>(sources.size()), sources);
-  return Literal::tensor(putElements(padded, spanOffsets(shape, to), kept));
-}
-
-static Expected<Shape> readPaddingPairs(const OpCall &call) {
-  ANF_TRY(pairs, call.option("paddings"));
-  Shape padding;
-  for (const Literal &pair : pairs.elements()) {
-    std::optional<Shape> amounts = integersIn(pair);
-    if (!amounts || amounts->size() != 2)
-      return makeError("'paddings' must hold pairs of integers");
-    llvm::append_range(padding, *amounts);
-  }
-  return padding;
-}
-
-static Result pad(OpCall &call) {
-  ANF_TRY(input, call.tensor(0));
-  ANF_TRY(padding, readPaddingPairs(call));
-  return padWith(call, input, padding, Literal::integer(0));
-}
-
-/// The pairs of amounts start from the last dimension.
-static Expected<Shape> readPaddingFromLast(const OpCall &call, size_t rank) {
-  ANF_TRY(amounts, call.integers("paddings"));
-  Shape padding(2 * rank, 0);
-  if (amounts.size() % 2 != 0 || amounts.size() > padding.size())
-    return makeError("'paddings' must hold at most one pair for each dimension");
-  for (size_t index = 0; index < amounts.size(); ++index)
-    padding[(padding.size() - 1 - index) ^ 1] = amounts[index];
-  return padding;
-}
-
-static Result padFromLast(OpCall &call) {
-  ANF_TRY(input, call.tensor(0));
-  ANF_TRY(value, call.option("value"));
-  ANF_TRY(mode, call.option("mode"));
-  ANF_TRY(isPaired, call.flag("paddings_contiguous"));
-  if (mode.asString() != "constant" || !isPaired)
-    return makeError("only the mode 'constant', with contiguous paddings, is supported");
-  ANF_TRY(padding, readPaddingFromLast(call, input.shape().size()));
-  return padWith(call, input, padding, value.isNone() ? Literal::integer(0) : value);
+  return Literal::tensor(takeSpans(input, spans));
 }
 
 //===--- Shape rules --------------------------------------------------------------------===//
@@ -238,20 +178,6 @@ static Expected<Shape> tileShape(ShapeCall &call, Dims input) {
   return shape;
 }
 
-static Expected<Shape> padShape(ShapeCall &call, Dims input) {
-  ANF_TRY(padding, readPaddingPairs(call));
-  return paddedShape(input, padding);
-}
-
-static Expected<Shape> padFromLastShape(ShapeCall &call, Dims input) {
-  ANF_TRY(amounts, call.optionFact("paddings"));
-  ANF_TRY(isPaired, call.flag("paddings_contiguous"));
-  if (!hasRank(input) || !amounts.value() || !isPaired)
-    return withUnknownDims(input);
-  ANF_TRY(padding, readPaddingFromLast(call, input.size()));
-  return paddedShape(input, padding);
-}
-
 //===--- Gradients ----------------------------------------------------------------------===//
 
 static Error transposeGradient(GradientCall &call) {
@@ -268,21 +194,6 @@ static Error broadcastGradient(GradientCall &call) {
   if (!call.operand(0).type().hasStaticShape())
     return movedGradient(call);
   call.giveBroadcast(0, call.adjoint());
-  return Error::success();
-}
-
-/// Positions are counted from 1, so that 0 marks the padding.
-static Error padGradient(GradientCall &call) {
-  Formula x = call.operand(0), dy = call.adjoint();
-  SmallVector<Formula> inputs{positionsOf(x) + 1};
-  if (call.hasOperand(2))
-    inputs.append({call.operand(1), inputs[0].number(0)});
-  Formula sources = call.repeat(call.node(), inputs);
-  Formula isInside = sources.mask("Greater", 0);
-  Formula inside = dy * isInside.castTo(dy.dtype());
-  call.give(0, scatterBack(inside, sources - isInside, x));
-  if (call.needs(2))
-    call.giveBroadcast(2, dy - inside);
   return Error::success();
 }
 
@@ -309,13 +220,6 @@ void addReshapingOps(Table &table) {
       .operand("multiples", {}, integers);
   table.add("ReverseV2", 1, reverse, inferCopied<inferSame>, repeatedGradient, CannotFail)
       .option("axis", {}, integers);
-
-  table.add("Pad", 1, pad, inferMoved<padShape>, padGradient, CannotFail).attribute("paddings");
-  table.add("PadV3", 1, padFromLast, inferMoved<padFromLastShape>, padGradient, CannotFail)
-      .operand("paddings")
-      .operand("value", Literal::none())
-      .attribute("mode", "constant")
-      .attribute("paddings_contiguous", true);
 
   table.add("TransposeView", 1, transpose, inferMoved<transposeShape>, transposeGradient)
       .view()

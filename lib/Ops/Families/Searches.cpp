@@ -77,6 +77,14 @@ template <bool IsMax> static Result argExtremeWithValue(OpCall &call) {
   return tupleResult({found.indices, found.values});
 }
 
+static Result sortAlong(OpCall &call) {
+  ANF_TRY(input, call.tensor(0));
+  ANF_TRY(axis, axisOption(call, "axis", input.shape().size()));
+  ANF_TRY(descends, call.flag("descending"));
+  ANF_TRY(found, findExtremes(input, axis, input.shape()[axis], descends));
+  return tupleResult({found.values, castTensor(found.indices, DType::I32)});
+}
+
 static Result topK(OpCall &call) {
   ANF_TRY(input, call.tensor(0));
   ANF_TRY(count, call.integer("k"));
@@ -112,6 +120,11 @@ static Inferred inferExtremeWithValue(ShapeCall &call) {
   return Fact::tuple({Fact::tensor(DType::I64, shape), Fact::tensor(input.dtype(), shape)});
 }
 
+static Inferred inferSort(ShapeCall &call) {
+  ANF_TRY(input, call.tensorType(0));
+  return Fact::tuple({input, Fact::tensor(DType::I32, input.shape())});
+}
+
 static Inferred inferTopK(ShapeCall &call) {
   ANF_TRY(input, call.tensorType(0));
   ANF_TRY(count, dimOption(call, "k"));
@@ -131,8 +144,7 @@ static Inferred inferTopK(ShapeCall &call) {
 static Error giveFound(GradientCall &call, Formula adjoint, Formula indices, int64_t axis) {
   Formula x = call.operand(0);
   Formula sources =
-      call.op("GatherD", {positionsOf(x)}, {{"dim", axis}, {"index", Literal::none()}},
-              {call.constant(Literal::integer(axis)), indices});
+      call.op("GatherD", {positionsOf(x)}, {}, {call.constant(Literal::integer(axis)), indices});
   call.give(0, scatterBack(adjoint, sources, x));
   return Error::success();
 }
@@ -148,6 +160,11 @@ static Error extremeWithValueGradient(GradientCall &call) {
   if (indices.rank() < rank)
     indices = withNewAxis(indices, axis);
   return giveFound(call, call.adjoint(1), indices, axis);
+}
+
+static Error sortGradient(GradientCall &call) {
+  ANF_TRY(axis, call.axis("axis", call.operand(0).rank()));
+  return giveFound(call, call.adjoint(0), call.result(1), axis);
 }
 
 static Error topKGradient(GradientCall &call) {
@@ -182,6 +199,9 @@ void addSearchOps(Table &table) {
            extremeWithValueGradient)
       .option("axis", 0)
       .option("keep_dims", false);
+  table.add("Sort", 1, sortAlong, inferSort, sortGradient)
+      .attribute("axis", -1)
+      .attribute("descending", false);
   table.add("TopK", 1, topK, inferTopK, topKGradient).operand("k").attribute("sorted", true);
 }
 

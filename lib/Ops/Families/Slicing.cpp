@@ -30,7 +30,7 @@ static Result stridedSlice(OpCall &call) {
   ANF_CHECK(readMasks(call, slice));
   SmallVector<Span> spans;
   ANF_TRY(shape, stridedSliceShape(input.shape(), slice, spans));
-  return Literal::tensor(takeElements(input, shape, spanOffsets(input.shape(), spans)));
+  return Literal::tensor(takeSpans(input, spans).reshaped(shape));
 }
 
 /// A copy of the first operand, with the second in the place of a slice.
@@ -40,12 +40,13 @@ static Result copySlices(OpCall &call) {
   StridedSlice slice;
   ANF_CHECK(readBounds(call, slice));
   SmallVector<Span> spans;
-  ANF_CHECK(stridedSliceShape(input.shape(), slice, spans).takeError());
-  Offsets offsets = spanOffsets(input.shape(), spans);
-  if (value.dtype() != input.dtype() || value.numElements() != std::ssize(offsets))
+  ANF_TRY(shape, stridedSliceShape(input.shape(), slice, spans));
+  if (value.dtype() != input.dtype() || value.numElements() != product(shape))
     return makeError("the value must have the input's type, and the slice's " +
-                     Twine(offsets.size()) + " elements");
-  return Literal::tensor(putElements(input, offsets, value));
+                     Twine(product(shape)) + " elements");
+  Buffer result(input);
+  putSpans(result, spans, value);
+  return Literal::tensor(result.tensor());
 }
 
 /// `count` positions from `start`, all of which must exist.
@@ -70,7 +71,7 @@ static Result slice(OpCall &call) {
     ANF_TRY(span, exactSpan(size, start, count));
     spans.push_back(span);
   }
-  return Literal::tensor(takeElements(input, shape, spanOffsets(input.shape(), spans)));
+  return Literal::tensor(takeSpans(input, spans).reshaped(shape));
 }
 
 static Result sliceAxis(OpCall &call) {

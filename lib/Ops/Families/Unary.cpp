@@ -6,16 +6,6 @@
 
 namespace anf::ops {
 
-/// Booleans and integers become f32.
-static Result mapFloats(const OpCall &call, function_ref<double(double)> function) {
-  ANF_TRY(input, call.tensor(0));
-  DType dtype = isFloat(input.dtype()) ? input.dtype() : DType::F32;
-  Doubles values = readDoubles(castTensor(input, dtype));
-  for (double &value : values)
-    value = function(value);
-  return doubleResult(dtype, input.shape(), values);
-}
-
 /// Keeps the element type.
 static Result mapNumbers(const OpCall &call, function_ref<double(double)> onFloats,
                          Wide (*onIntegers)(Wide)) {
@@ -36,9 +26,6 @@ static Result mapToBool(const OpCall &call, bool (*predicate)(double)) {
   return doubleResult(DType::Bool, input.shape(), values);
 }
 
-template <double (*Function)(double)> static Result onFloats(OpCall &call) {
-  return mapFloats(call, Function);
-}
 /// For a function whose result is truncated to the type of an integer operand.
 template <double (*Function)(double)> static Result inOwnType(OpCall &call) {
   return mapNumbers(call, Function,
@@ -54,6 +41,11 @@ template <const auto &Function> static Result onNumbers(OpCall &call) {
 }
 template <bool (*Predicate)(double)> static Result test(OpCall &call) {
   return mapToBool(call, Predicate);
+}
+
+template <fast::Function Function, Kernel Plain> static Result inVectors(OpCall &call) {
+  ANF_TRY(input, call.tensor(0));
+  return fast::suits(call, input) ? Literal::tensor(fast::map(Function, input)) : Plain(call);
 }
 
 static constexpr auto Negate = [](auto x) { return -x; };
@@ -99,7 +91,8 @@ static Result round(OpCall &call) {
 
 static Result gelu(OpCall &call) {
   ANF_TRY(usesTanh, call.flag("approximate"));
-  return mapFloats(call, usesTanh ? tanhGelu : exactGelu);
+  return usesTanh ? inVectors<fast::Function::TanhGelu, onFloats<tanhGelu>>(call)
+                  : inVectors<fast::Function::ExactGelu, onFloats<exactGelu>>(call);
 }
 
 static Result elu(OpCall &call) {
@@ -140,11 +133,6 @@ static Result identity(OpCall &call) { return call.operand(0); }
 
 //===--- Shape rules --------------------------------------------------------------------===//
 
-static Inferred inferFloats(ShapeCall &call) {
-  ANF_TRY(input, call.tensorType(0));
-  return isFloat(input.dtype()) ? input : Type::tensor(DType::F32, input.shape());
-}
-
 static Inferred inferTest(ShapeCall &call) {
   ANF_TRY(input, call.tensorType(0));
   return Fact::tensor(DType::Bool, input.shape());
@@ -173,7 +161,8 @@ static Inferred inferIdentity(ShapeCall &call) {
 //===--- The table ----------------------------------------------------------------------===//
 
 static void addMathFunctions(Table &table) {
-  table.add("Neg", 1, onNumbers<Negate>, inferSame, negGradient, Pointwise);
+  table.add("Neg", 1, inVectors<fast::Function::Neg, onNumbers<Negate>>, inferSame, negGradient,
+            Pointwise);
   table.add("Abs", 1, onNumbers<Magnitude>, inferSame, bySlope<absSlope>, Pointwise);
   table.add("Sign", 1, onNumbers<Signum>, inferSame, zeroGradient, Pointwise);
   table.add("Square", 1, square, inferSquare, bySlope<squareSlope>, Pointwise);
@@ -184,20 +173,25 @@ static void addMathFunctions(Table &table) {
   table.add("Round", 1, round, inferSame, zeroGradient, Pointwise).option("decimals", 0);
   table.add("Reciprocal", 1, onFloats<reciprocal>, inferFloats, bySlope<reciprocalSlope>,
             Pointwise);
-  table.add("Sqrt", 1, onFloats<std::sqrt>, inferFloats, bySlope<sqrtSlope>, Pointwise);
-  table.add("Rsqrt", 1, onFloats<reciprocalRoot>, inferFloats, bySlope<rsqrtSlope>, Pointwise);
-  table.add("Exp", 1, onFloats<std::exp>, inferFloats, bySlope<expSlope>, Pointwise);
+  table.add("Sqrt", 1, inVectors<fast::Function::Sqrt, onFloats<std::sqrt>>, inferFloats,
+            bySlope<sqrtSlope>, Pointwise);
+  table.add("Rsqrt", 1, inVectors<fast::Function::Rsqrt, onFloats<reciprocalRoot>>, inferFloats,
+            bySlope<rsqrtSlope>, Pointwise);
+  table.add("Exp", 1, inVectors<fast::Function::Exp, onFloats<std::exp>>, inferFloats,
+            bySlope<expSlope>, Pointwise);
   table.add("Expm1", 1, onFloats<std::expm1>, inferFloats, bySlope<expm1Slope>, Pointwise);
   table.add("Log", 1, onFloats<std::log>, inferFloats, bySlope<logSlope>, Pointwise);
   table.add("Log1p", 1, onFloats<std::log1p>, inferFloats, bySlope<log1pSlope>, Pointwise);
-  table.add("Erf", 1, onFloats<std::erf>, inferFloats, bySlope<erfSlope>, Pointwise);
+  table.add("Erf", 1, inVectors<fast::Function::Erf, onFloats<std::erf>>, inferFloats,
+            bySlope<erfSlope>, Pointwise);
   table.add("Erfc", 1, onFloats<std::erfc>, inferFloats, bySlope<erfcSlope>, Pointwise);
   table.add("Sin", 1, onFloats<std::sin>, inferFloats, bySlope<sinSlope>, Pointwise);
   table.add("Cos", 1, onFloats<std::cos>, inferFloats, bySlope<cosSlope>, Pointwise);
   table.add("Tan", 1, onFloats<std::tan>, inferFloats, bySlope<tanSlope>, Pointwise);
   table.add("Sinh", 1, onFloats<std::sinh>, inferFloats, bySlope<sinhSlope>, Pointwise);
   table.add("Cosh", 1, onFloats<std::cosh>, inferFloats, bySlope<coshSlope>, Pointwise);
-  table.add("Tanh", 1, onFloats<std::tanh>, inferFloats, bySlope<tanhSlope>, Pointwise);
+  table.add("Tanh", 1, inVectors<fast::Function::Tanh, onFloats<std::tanh>>, inferFloats,
+            bySlope<tanhSlope>, Pointwise);
   table.add("Asin", 1, onFloats<std::asin>, inferFloats, bySlope<asinSlope>, Pointwise)
       .alsoSpelled("AsinExt");
   table.add("ACos", 1, onFloats<std::acos>, inferFloats, bySlope<acosSlope>, Pointwise)
@@ -215,21 +209,30 @@ static void addMathFunctions(Table &table) {
   table.add("IsFinite", 1, test<isFinite>, inferTest, Pointwise);
 }
 
-static void addActivations(Table &table) {
-  table.add("ReLU", 1, onNumbers<Rectify>, inferSame, reluGradient, Pointwise);
+static void addSimpleActivations(Table &table) {
+  table.add("ReLU", 1, inVectors<fast::Function::Relu, onNumbers<Rectify>>, inferSame, reluGradient,
+            Pointwise);
   table.add("InplaceReLU", 1, inPlace<onNumbers<Rectify>>, inferTarget).inPlace();
-  table.add("ReLU6", 1, onFloats<relu6>, inferFloats, bySlope<relu6Slope>, Pointwise);
+  table.add("ReLU6", 1, inVectors<fast::Function::Relu6, onFloats<relu6>>, inferFloats,
+            bySlope<relu6Slope>, Pointwise);
   table.add("LeakyReLUExt", 1, leakyRelu, inferFloats, leakyReluGradient, Pointwise)
       .operand("negative_slope", 0.01);
   table.add("PReLU", 2, prelu, inferPrelu, preluGradient, CannotFail);
-  table.add("Sigmoid", 1, onFloats<sigmoid>, inferFloats, bySlope<sigmoidSlope>, Pointwise);
-  table.add("HSigmoid", 1, inOwnType<hardSigmoid>, inferSame, bySlope<hardSigmoidSlope>, Pointwise);
-  table.add("HSwish", 1, inOwnType<hardSwish>, inferSame, bySlope<hardSwishSlope>, Pointwise);
-  table.add("SiLU", 1, onFloats<silu>, inferFloats, bySlope<siluSlope>, Pointwise);
-  table.add("GeLU", 1, onFloats<tanhGelu>, inferFloats, bySlope<tanhGeluSlope>, Pointwise)
+  table.add("Sigmoid", 1, inVectors<fast::Function::Sigmoid, onFloats<sigmoid>>, inferFloats,
+            bySlope<sigmoidSlope>, Pointwise);
+  table.add("HSigmoid", 1, inVectors<fast::Function::HardSigmoid, inOwnType<hardSigmoid>>,
+            inferSame, bySlope<hardSigmoidSlope>, Pointwise);
+  table.add("HSwish", 1, inVectors<fast::Function::HardSwish, inOwnType<hardSwish>>, inferSame,
+            bySlope<hardSwishSlope>, Pointwise);
+  table.add("SiLU", 1, inVectors<fast::Function::Silu, onFloats<silu>>, inferFloats,
+            bySlope<siluSlope>, Pointwise);
+  table
+      .add("GeLU", 1, inVectors<fast::Function::TanhGelu, onFloats<tanhGelu>>, inferFloats,
+           bySlope<tanhGeluSlope>, Pointwise)
       .alsoSpelled("Gelu");
   table.add("GeluExt", 1, gelu, inferFloats, geluGradient, Pointwise).operand("approximate", 0);
-  table.add("FastGeLU", 1, onFloats<fastGelu>, inferFloats, bySlope<fastGeluSlope>, Pointwise);
+  table.add("FastGeLU", 1, onFloats<fastGelu>, inferFloats, bySlope<fastGeluSlope>, Pointwise)
+      .alsoSpelled("FastGelu");
   table.add("Elu", 1, elu, inferFloats, eluGradient<false>, Pointwise).option("alpha", 1.0);
   table.add("CeLU", 1, celu, inferFloats, eluGradient<true>, Pointwise).option("alpha", 1.0);
   table.add("SeLU", 1, inOwnType<selu>, inferSame, bySlope<seluSlope>, Pointwise);
@@ -240,7 +243,7 @@ static void addActivations(Table &table) {
 
 void addUnaryOps(Table &table) {
   addMathFunctions(table);
-  addActivations(table);
+  addSimpleActivations(table);
   table.add("Cast", 1, cast, inferCopied<inferCast>, passGradient, Pointwise)
       .operand("dtype", {}, Encoding::DType);
   table.add("StopGradient", 1, identity, inferIdentity, zeroGradient, MayAlias | CannotFail)

@@ -46,7 +46,9 @@ inline Formula asinhSlope(Formula x, Formula) { return rootOfInverse(x * x + 1);
 inline Formula acoshSlope(Formula x, Formula) { return rootOfInverse(x * x - 1); }
 inline Formula atanhSlope(Formula x, Formula) { return 1 / (1 - x * x); }
 
-inline Formula relu6Slope(Formula x, Formula) { return between(x, 0, 6); }
+inline Formula relu6Slope(Formula x, Formula) {
+  return x.mask("Greater", 0) * x.mask("LessEqual", 6);
+}
 inline Formula sigmoidSlope(Formula, Formula y) { return y * (1 - y); }
 inline Formula hardSigmoidSlope(Formula x, Formula) { return between(x, -3, 3) / 6; }
 inline Formula hardSwishSlope(Formula x, Formula y) {
