@@ -9,6 +9,9 @@ foreach(main IN LISTS mains)
   set_property(GLOBAL APPEND PROPERTY ANF_TOOLS ${tool})
 endforeach()
 
+find_library(MINIZIP_LIBRARY minizip REQUIRED DOC "From Debian's libminizip-dev")
+target_link_libraries(anf-run PRIVATE ${MINIZIP_LIBRARY})
+
 foreach(tool anf-opt anf-run anf-diff)
   anf_enable_plugins(${tool})
 endforeach()

@@ -1,5 +1,7 @@
 // anf-run: runs a model on real tensors (docs/running.md).
 #include "anf-run/Arguments.h"
+#include "anf-run/Arrays.h"
+#include "anf-run/Profile.h"
 #include "anf-run/Results.h"
 
 #include "anf/Driver/PluginFlag.h"
@@ -12,28 +14,19 @@
 
 #include "llvm/ADT/StringExtras.h"
 
+#include <chrono>
+
 using namespace anf;
 namespace cl = llvm::cl;
 
-static Expected<std::vector<Literal>> readInputs(const Module &module,
-                                                 std::vector<std::string> texts, bool restAreRandom,
-                                                 uint64_t seed) {
-  SmallVector<Parameter *> inputs = modelInputs(module);
-  if (restAreRandom && texts.size() < inputs.size())
-    texts.resize(inputs.size(), "random");
-  if (texts.size() != inputs.size()) {
-    std::vector<std::string> wanted;
-    for (const Parameter *input : inputs)
-      wanted.push_back(escape(input->name().substr(input->name().rfind(':') + 1)) + ": " +
-                       input->type().str());
-    return makeError("the model takes (" + llvm::join(wanted, ", ") + "), but was given " +
-                     Twine(texts.size()) + " --arg" +
-                     (texts.size() < inputs.size() ? "; --random-inputs makes up the rest" : ""));
+static Expected<std::vector<Tensor>> readExpected(ArrayRef<std::string> paths) {
+  std::vector<Tensor> expected;
+  for (const std::string &path : paths) {
+    ANF_TRY(arrays, readArrays(path));
+    for (const NamedArray &array : arrays)
+      expected.push_back(array.value);
   }
-  std::vector<Literal> values(inputs.size());
-  for (size_t index = 0; index < inputs.size(); ++index)
-    ANF_CHECK(parseArgument(texts[index], *inputs[index], seed).moveInto(values[index]));
-  return values;
+  return expected;
 }
 
 /// A line for each operator, with its other spellings.
@@ -49,9 +42,9 @@ int main(int argc, char **argv) {
   RunOptions options;
   cl::cat category(toolOptions());
   cl::opt<std::string> path(cl::Positional, cl::desc("<model>"));
-  cl::list<std::string> args(
-      "arg", cl::value_desc("value"), category,
-      cl::desc("The next input: a number, a JSON array, a .npy file, or 'random'"));
+  cl::list<std::string> args("arg", cl::value_desc("value"), category,
+                             cl::desc("The next input: a number, a JSON array, a .npy file or "
+                                      "'random'; or several, from a .npz"));
   cl::opt<bool> randomInputs("random-inputs", category,
                              cl::desc("Make up the inputs that no --arg gives"));
   cl::opt<uint64_t> seed("seed", category,
@@ -60,6 +53,14 @@ int main(int argc, char **argv) {
   cl::opt<bool> weights("weights", category, cl::desc("Give the final weights too"));
   cl::opt<std::string> prefix("o", cl::value_desc("prefix"), category,
                               cl::desc("Write prefix.out0.npy and so on, instead of printing"));
+  cl::list<std::string> expectedPaths(
+      "expect", cl::value_desc("file"), category,
+      cl::desc("Compare the next outputs with a .npy or .npz file, instead of printing"));
+  cl::opt<double> tolerance(
+      "tolerance", cl::init(1e-4), category,
+      cl::desc("For --expect, as a fraction of the largest element (default: 1e-4)"));
+  cl::opt<bool> profiles("profile", category, cl::desc("List the time by operator"));
+  cl::opt<bool> profilesNodes("profile-nodes", category, cl::desc("List the time by node"));
   cl::opt<uint64_t> maxSteps("max-steps", cl::init(options.maxSteps), category,
                              cl::desc("Stop after this many nodes (default: 100000000)"));
   cl::opt<uint64_t> maxCallDepth(
@@ -82,6 +83,13 @@ int main(int argc, char **argv) {
   if (prefix == "-")
     return reportError(makeError("-o takes the prefix of .npy files; leave it out to print"));
 
+  if (!(tolerance >= 0))
+    return reportError(makeError("--tolerance must not be negative"));
+  Expected<std::vector<Tensor>> expected = readExpected(expectedPaths);
+  if (!expected)
+    return reportError(expected.takeError());
+
+  keepFreedMemory();
   Expected<std::unique_ptr<Module>> module = readModel(path);
   if (!module)
     return reportError(module.takeError());
@@ -96,13 +104,24 @@ int main(int argc, char **argv) {
                .maxCallDepth = maxCallDepth,
                .scheduleSeed = scheduleSeed,
                .printTo = json ? &llvm::errs() : &out};
+    Profile profile;
+    auto record = [&](const CNode &node, double seconds) { profile.add(node, seconds); };
+    if (profiles || profilesNodes)
+      options.afterKernel = record;
+    auto start = std::chrono::steady_clock::now();
     Expected<RunResult> result = run(**module, *inputs, options);
+    std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
     if (!result)
       return inModel(result.takeError());
     ANF_CHECK(checkMappedFiles());
+    if (options.afterKernel)
+      profile.print(elapsed.count(), profilesNodes, llvm::errs());
+    if (!expectedPaths.empty())
+      if (Error error = compareResults(*result, *expected, tolerance, json ? llvm::errs() : out))
+        return inModel(std::move(error));
     if (json)
       printResultsAsJson(*result, weights, out);
-    else if (prefix.empty())
+    else if (prefix.empty() && expectedPaths.empty())
       printResults(*result, weights, out);
     return prefix.empty() ? Error::success() : writeResults(*result, weights, prefix);
   });

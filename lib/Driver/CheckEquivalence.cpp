@@ -4,6 +4,7 @@
 #include "anf/Formats/MindIR/Writer.h"
 #include "anf/IR/Verify.h"
 #include "anf/Ops/Fact.h"
+#include "anf/Support/Tool.h"
 #include "llvm/Support/Format.h"
 
 namespace anf {
@@ -24,6 +25,11 @@ namespace {
 class EquivalenceCheck final : public Feature {
 public:
   bool isWanted() const override { return Wanted; }
+
+  Error start(const Job &) override {
+    keepFreedMemory();
+    return Error::success();
+  }
 
   Error finish(const Module *) override {
     if (NumPassed == 0 && NumOthers == 0) {

@@ -1,9 +1,13 @@
 // --summary: what the model holds, before the passes and after them.
 #include "Feature.h"
 #include "Reports.h"
+#include "anf/Interpreter/Interpreter.h"
+#include "anf/Ops/Operator.h"
 #include "anf/Support/Escape.h"
 
 #include "llvm/ADT/StringMap.h"
+
+#include <set>
 
 namespace anf {
 
@@ -38,6 +42,22 @@ Census::Census(const Module &module) {
                                               : "(indirect call)"];
 }
 
+std::vector<std::string> operatorsWithoutShapeRule(const Module &module) {
+  std::set<std::string> names;
+  for (Graph &graph : module.graphs())
+    for (CNode &node : graph.nodes())
+      if (const OpInfo *info = findOp(node);
+          node.primitive() && node.builtin() == Builtin::None && !(info && info->shapeRule))
+        names.insert(node.opName().str());
+  return {names.begin(), names.end()};
+}
+
+void printGap(StringRef what, ArrayRef<std::string> operators) {
+  for (const std::string &name : operators)
+    messages() << (&name == operators.begin() ? what.str() + " for: " : ", ") << escape(name)
+               << (&name == &operators.back() ? "\n" : "");
+}
+
 class Summary final : public Feature {
 public:
   bool isWanted() const override { return Wanted; }
@@ -66,6 +86,8 @@ public:
       rows.push_back(
           row(escape(name), Before.operators.lookup(name), after.operators.lookup(name)));
     printTable(rows);
+    printGap("no kernel", operatorsWithoutKernel(*result));
+    printGap("no shape rule", operatorsWithoutShapeRule(*result));
     for (const std::string &check : TheJob->passedChecks)
       messages() << "checked " << check << "\n";
     return Error::success();

@@ -21,11 +21,10 @@ static std::string typeCode(DType dtype) {
 
 static Expected<DType> parseType(StringRef description) {
   for (DType dtype = DType::Bool; isNumeric(dtype); dtype = DType(uint8_t(dtype) + 1))
-    if (dtype != DType::BF16 &&
-        (description == "<" + typeCode(dtype) || description == "|" + typeCode(dtype)))
+    if (dtype != DType::BF16 && description.ltrim("<>|") == typeCode(dtype))
       return dtype;
   return makeError("its elements are " + quote(description) +
-                   ", and not little-endian booleans, integers or floats");
+                   ", and not booleans, integers or floats");
 }
 
 /// What follows a key in the header.
@@ -47,6 +46,14 @@ static Tensor fromColumnMajor(const Tensor &tensor) {
     bytes += tensor.bytes().substr(source * size, size);
   }
   return Tensor::fromBytes(tensor.dtype(), shape, std::move(bytes));
+}
+
+static Tensor fromBigEndian(const Tensor &tensor) {
+  std::string bytes = tensor.bytes().str();
+  auto size = static_cast<ptrdiff_t>(dtypeSize(tensor.dtype()));
+  for (auto element = bytes.begin(); element != bytes.end(); element += size)
+    std::reverse(element, element + size);
+  return Tensor::fromBytes(tensor.dtype(), tensor.shape(), std::move(bytes));
 }
 
 Expected<Tensor> parseNpy(std::shared_ptr<llvm::MemoryBuffer> buffer) {
@@ -79,7 +86,11 @@ Expected<Tensor> parseNpy(std::shared_ptr<llvm::MemoryBuffer> buffer) {
 
   Tensor tensor(dtype, shape, rest.drop_front(length), std::move(buffer));
   ANF_CHECK(tensor.checkSize());
-  return startsWith(findField(header, "fortran_order"), "True") ? fromColumnMajor(tensor) : tensor;
+  // The header lies in the buffer, which only the tensor keeps.
+  bool isColumnMajor = startsWith(findField(header, "fortran_order"), "True");
+  if (startsWith(description, ">"))
+    tensor = fromBigEndian(tensor);
+  return isColumnMajor ? fromColumnMajor(tensor) : tensor;
 }
 
 Expected<Tensor> readNpy(StringRef path) {

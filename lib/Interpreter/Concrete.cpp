@@ -10,15 +10,17 @@
 
 #include "llvm/ADT/DenseMap.h"
 
+#include <chrono>
 #include <numeric>
+#include <set>
 
 namespace anf::eval {
 namespace {
 
 class Concrete final : public Domain {
 public:
-  Concrete(const Module &module, uint64_t seed, raw_ostream &output)
-      : TheModule(module), Seed(seed), Output(output) {}
+  Concrete(const Module &module, const RunOptions &options, raw_ostream &output)
+      : TheModule(module), Options(options), Output(output) {}
 
   Datum constant(const Literal &literal) override { return {literal}; }
   const Literal *literalOf(const Datum &value) override { return &value.literal; }
@@ -57,7 +59,7 @@ private:
   Random &generatorOf(const CNode &site, const OpCall &call);
 
   const Module &TheModule;
-  uint64_t Seed;
+  const RunOptions &Options;
   raw_ostream &Output;
   llvm::DenseMap<const CNode *, Random> Generators;
   /// Numbers the random nodes in the module's order, which no schedule changes.
@@ -77,7 +79,8 @@ Random &Concrete::generatorOf(const CNode &site, const OpCall &call) {
       for (CNode &node : graph.nodes())
         if (node.primitive() && operatorEffects(node).has(Effects::Random))
           Streams.try_emplace(&node, Streams.size());
-  return entry->second = Random(Seed, Streams.try_emplace(&site, Streams.size()).first->second);
+  return entry->second =
+             Random(Options.seed, Streams.try_emplace(&site, Streams.size()).first->second);
 }
 
 Error Concrete::apply(Application &application) {
@@ -90,8 +93,13 @@ Error Concrete::apply(Application &application) {
     application.result = {Literal::tensor(tensorOfIntegers(DType::I32, {1}, {1}))};
     return Error::success();
   }
-  if (!op.info || !op.info->kernel)
-    return makeError("operator " + quote(op.node->opName()) + " has no kernel");
+  if (!op.info || !op.info->kernel) {
+    std::string others;
+    for (const std::string &name : operatorsWithoutKernel(TheModule))
+      if (name != op.node->opName())
+        others += (others.empty() ? "; nor has " : ", ") + quote(name);
+    return makeError("operator " + quote(op.node->opName()) + " has no kernel" + others);
+  }
 
   std::vector<Literal> operands = literalsOf(application.operands);
   OpCall call(*op.node, operands, op.info);
@@ -99,7 +107,11 @@ Error Concrete::apply(Application &application) {
   auto draw = [&] { return generator->next(); };
   if (generator)
     call.setRandomSource(draw);
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start = Options.afterKernel ? Clock::now() : Clock::time_point();
   ANF_CHECK(runKernel(call).moveInto(application.result.literal));
+  if (Options.afterKernel)
+    Options.afterKernel(*op.node, std::chrono::duration<double>(Clock::now() - start).count());
   for (const OpCall::Write &write : call.writes())
     application.writes.push_back({write.operand, {Literal::tensor(write.value)}});
   return Error::success();
@@ -133,6 +145,19 @@ Expected<Datum> Concrete::writeThrough(const View &view, const Datum &, const Da
 
 namespace anf {
 
+std::vector<std::string> operatorsWithoutKernel(const Module &module) {
+  std::set<std::string> names;
+  for (Graph &graph : module.graphs())
+    for (CNode &node : graph.nodes()) {
+      StringRef name = stripSignaturePrefix(node.opName());
+      const OpInfo *info = findOp(node);
+      if (node.primitive() && node.builtin() == Builtin::None && !(info && info->kernel) &&
+          name != "Print" && !startsWith(name, "ListInplace"))
+        names.insert(node.opName().str());
+    }
+  return {names.begin(), names.end()};
+}
+
 Expected<RunResult> run(const Module &module, ArrayRef<Literal> args, const RunOptions &options) {
   if (module.info().littleEndian == false)
     return makeError("the model is big-endian, so its tensors cannot be read");
@@ -154,7 +179,7 @@ Expected<RunResult> run(const Module &module, ArrayRef<Literal> args, const RunO
 
   RunResult result;
   llvm::raw_string_ostream printed(result.printed);
-  eval::Concrete domain(module, options.seed, options.printTo ? *options.printTo : printed);
+  eval::Concrete domain(module, options, options.printTo ? *options.printTo : printed);
   eval::Program program(module, options.scheduleSeed);
   eval::Machine machine(module, domain);
   ANF_TRY(value, machine.run(program, values,

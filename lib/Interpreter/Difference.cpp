@@ -17,6 +17,34 @@ static bool isClose(double expected, double actual, Tolerance tolerance) {
          tolerance.absolute + tolerance.relative * std::abs(expected);
 }
 
+template <typename Real>
+static Distance distanceBetween(const void *expected, const void *actual, size_t count) {
+  auto at = [](const void *elements, size_t index) {
+    Real element;
+    std::memcpy(&element, static_cast<const char *>(elements) + index * sizeof(Real), sizeof(Real));
+    return element;
+  };
+  Distance distance;
+  for (size_t index = 0; index < count; ++index) {
+    double x = at(expected, index), y = at(actual, index);
+    double size = std::abs(x), gap = std::abs(x - y);
+    if (!std::isfinite(gap)) {
+      size = std::isfinite(x) ? size : 0;
+      gap = isClose(x, y, {}) ? 0 : HUGE_VAL;
+    }
+    distance = {std::max(distance.largest, size), distance.total + size,
+                std::max(distance.largestGap, gap), distance.totalGap + gap};
+  }
+  return distance;
+}
+
+Distance measureDistance(const Tensor &expected, const Tensor &actual) {
+  size_t count = expected.numElements();
+  if (expected.dtype() == DType::F32)
+    return distanceBetween<float>(expected.bytes().data(), actual.bytes().data(), count);
+  return distanceBetween<double>(readDoubles(expected).data(), readDoubles(actual).data(), count);
+}
+
 /// The position of the first element that differs. The types are equal.
 static std::optional<size_t> findElement(const Tensor &expected, const Tensor &actual,
                                          Tolerance tolerance) {

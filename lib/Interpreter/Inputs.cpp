@@ -11,7 +11,7 @@
 
 namespace anf {
 
-static double randomNumber(DType dtype, eval::Random &random, unsigned spread) {
+static double randomNumber(DType dtype, eval::Random &random, double spread) {
   if (dtype == DType::Bool)
     return static_cast<double>(random.below(2));
   double number = random.fraction() * 4 * spread;
@@ -20,7 +20,7 @@ static double randomNumber(DType dtype, eval::Random &random, unsigned spread) {
   return std::floor(number) - (spread > 1 && !isUnsigned(dtype) ? 2 * spread : 0);
 }
 
-Expected<Literal> eval::randomValue(const Type &type, Random &random, unsigned spread) {
+Expected<Literal> eval::randomValue(const Type &type, Random &random, double spread) {
   if (type.kind() == Type::Kind::None)
     return Literal::none();
   if (type.isSequence()) {
@@ -39,6 +39,15 @@ Expected<Literal> eval::randomValue(const Type &type, Random &random, unsigned s
   if (!(type.isTensor() || type.isScalar()) || !isNumeric(type.dtype()) || !count ||
       *count > OpCall::DefaultElementLimit)
     return makeError("cannot make a random value of type " + type.str());
+  if (type.isTensor() && type.dtype() == DType::F32) {
+    // Large tensors are mostly these, and need no detour through doubles.
+    std::string bytes(*count * sizeof(float), '\0');
+    for (size_t offset = 0; offset < bytes.size(); offset += sizeof(float)) {
+      auto value = static_cast<float>(randomNumber(DType::F32, random, spread));
+      std::memcpy(&bytes[offset], &value, sizeof(value));
+    }
+    return Literal::tensor(Tensor::fromBytes(DType::F32, shape, std::move(bytes)));
+  }
   std::vector<double> values(*count);
   for (double &value : values)
     value = randomNumber(type.dtype(), random, spread);

@@ -10,7 +10,7 @@ namespace anf::eval {
 
 /// Floats are in [-2, 2), integers in [0, 4), and an unknown dimension is 2. A `spread`
 /// above 1 widens both ranges by that factor, and centres that of signed integers on 0.
-Expected<Literal> randomValue(const Type &type, Random &random, unsigned spread = 1);
+Expected<Literal> randomValue(const Type &type, Random &random, double spread = 1);
 
 } // namespace anf::eval
 

@@ -30,6 +30,9 @@ Term *Terms::create(const Term &key) {
     term->operands = term->operands.copy(Arena);
   term->id = Count++;
   term->skeleton = term;
+  term->varies = key.kind == Term::Kind::Input || key.kind == Term::Kind::Argument ||
+                 key.kind == Term::Kind::Draw ||
+                 llvm::any_of(key.operands, [](const Term *operand) { return operand->varies; });
   return term;
 }
 

@@ -66,6 +66,8 @@ struct Term {
   /// The term with the numbers of its draws erased; itself if it has none. Terms of the two
   /// models can be the same under a pairing of their draws only if their skeletons are equal.
   const Term *skeleton = nullptr;
+  /// Whether an input, an argument or a draw goes into it.
+  bool varies = false;
 
   // Notes, which are no part of the term's identity.
 

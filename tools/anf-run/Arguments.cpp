@@ -1,6 +1,8 @@
 // Reads an input from the command line, and holds it to the input's type.
 #include "Arguments.h"
 
+#include "Arrays.h"
+
 #include "anf/Formats/Npy.h"
 
 #include "anf/IR/Layout.h"
@@ -13,6 +15,8 @@
 #include "llvm/Support/JSON.h"
 
 #include <cmath>
+
+#include <variant>
 
 namespace anf {
 
@@ -172,15 +176,17 @@ static Expected<Literal> fromJson(const json::Value &value, const Type &type, DT
   return holdToType(std::move(tensor), type);
 }
 
+static Expected<Literal> fromArray(const Tensor &array, const Type &type) {
+  // NumPy has no bf16.
+  bool narrows = type.isTensor() && type.dtype() == DType::BF16 && array.dtype() == DType::F32;
+  return holdToType(narrows ? castTensor(array, DType::BF16) : array, type);
+}
+
 static Expected<Literal> parseValue(StringRef text, const Type &type) {
   if (endsWith(text, ".npy")) {
-    ANF_TRY(tensor, readNpy(text));
-    // NumPy has no bf16.
-    if (type.isTensor() && type.dtype() == DType::BF16 && tensor.dtype() == DType::F32)
-      tensor = castTensor(tensor, DType::BF16);
-    return holdToType(std::move(tensor), type);
+    ANF_TRY(array, readNpy(text));
+    return fromArray(array, type);
   }
-
   // The JSON parser recurses.
   constexpr int deepest = 64;
   int depth = 0;
@@ -194,13 +200,73 @@ static Expected<Literal> parseValue(StringRef text, const Type &type) {
   return fromJson(*value, type, guessDType(source));
 }
 
-Expected<Literal> parseArgument(StringRef text, const Parameter &input, uint64_t seed) {
-  if (text == "random")
+/// The text of an --arg, or an array from the archive that it names.
+using Argument = std::variant<StringRef, Tensor>;
+
+static Expected<Literal> valueOf(const Argument &argument, const Parameter &input, uint64_t seed) {
+  const StringRef *text = std::get_if<StringRef>(&argument);
+  if (text && *text == "random")
     return randomInput(input, seed);
-  Expected<Literal> value = parseValue(text, input.type());
+  Expected<Literal> value =
+      text ? parseValue(*text, input.type()) : fromArray(std::get<Tensor>(argument), input.type());
   if (!value)
     return withContext(describe(input), value.takeError());
   return value;
+}
+
+static StringRef shortName(const Parameter &input) {
+  return input.name().substr(input.name().rfind(':') + 1);
+}
+
+/// Arrays go to the next inputs by their names, or else in their order. An archive in which only
+/// some have an input's name is refused, since either reading may be a mistake.
+static Error appendArchive(StringRef path, ArrayRef<Parameter *> inputs,
+                           std::vector<Argument> &arguments) {
+  ANF_TRY(arrays, readArrays(path));
+  ArrayRef<Parameter *> next =
+      inputs.drop_front(std::min(arguments.size(), inputs.size())).take_front(arrays.size());
+  auto placeOf = [&](const NamedArray &array) {
+    return llvm::find_if(next, [&](Parameter *input) {
+      return shortName(*input) == array.name || input->name() == array.name;
+    });
+  };
+  auto isNamed = [&](const NamedArray &array) { return placeOf(array) != next.end(); };
+  if (auto stray = llvm::find_if_not(arrays, isNamed);
+      stray != arrays.end() && next.size() == arrays.size() && llvm::any_of(arrays, isNamed))
+    return makeError(escape(path) + ": some arrays have the names of inputs, but " +
+                     quote(stray->name) + " does not");
+  llvm::stable_sort(
+      arrays, [&](const NamedArray &a, const NamedArray &b) { return placeOf(a) < placeOf(b); });
+  for (const NamedArray &array : arrays)
+    arguments.emplace_back(array.value);
+  return Error::success();
+}
+
+Expected<std::vector<Literal>> readInputs(const Module &module, ArrayRef<std::string> texts,
+                                          bool restAreRandom, uint64_t seed) {
+  SmallVector<Parameter *> inputs = modelInputs(module);
+  std::vector<Argument> arguments;
+  for (StringRef text : texts) {
+    if (endsWith(text, ".npz"))
+      ANF_CHECK(appendArchive(text, inputs, arguments));
+    else
+      arguments.emplace_back(text);
+  }
+  if (restAreRandom && arguments.size() < inputs.size())
+    arguments.resize(inputs.size(), StringRef("random"));
+  if (arguments.size() != inputs.size()) {
+    std::vector<std::string> wanted;
+    for (const Parameter *input : inputs)
+      wanted.push_back(escape(shortName(*input)) + ": " + input->type().str());
+    return makeError(
+        "the model takes (" + llvm::join(wanted, ", ") + "), but was given " +
+        Twine(arguments.size()) + " --arg" +
+        (arguments.size() < inputs.size() ? "; --random-inputs makes up the rest" : ""));
+  }
+  std::vector<Literal> values(inputs.size());
+  for (size_t index = 0; index < inputs.size(); ++index)
+    ANF_CHECK(valueOf(arguments[index], *inputs[index], seed).moveInto(values[index]));
+  return values;
 }
 
 } // namespace anf

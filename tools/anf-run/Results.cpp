@@ -10,6 +10,7 @@
 #include "anf/Support/SignalBlock.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
 
 #include <charconv>
@@ -132,6 +133,52 @@ void printResultsAsJson(const RunResult &result, bool withWeights, raw_ostream &
     stream << "}}";
   }
   stream << '\n';
+}
+
+static Error compareOutput(const Literal &output, const Tensor &expected, double tolerance,
+                           raw_ostream &stream) {
+  std::optional<Tensor> actual = numbersIn(output);
+  // NumPy has no bf16.
+  if (actual && actual->dtype() == DType::BF16 && expected.dtype() == DType::F32)
+    actual = castTensor(*actual, DType::F32);
+  bool hasFloats = actual && isFloat(expected.dtype()) && actual->dtype() == expected.dtype() &&
+                   actual->shape() == expected.shape();
+  if (!hasFloats) {
+    if (auto difference =
+            findDifference(Literal::tensor(expected), actual ? Literal::tensor(*actual) : output))
+      return makeError(*difference);
+    stream << "is as expected";
+    return Error::success();
+  }
+  Distance distance = measureDistance(expected, *actual);
+  std::string error = llvm::formatv("{0:e1} of the largest element", distance.ofLargest());
+  if (distance.ofLargest() <= tolerance) {
+    stream << "is within " << error;
+    return Error::success();
+  }
+  std::optional<std::string> first = findDifference(
+      Literal::tensor(expected), Literal::tensor(*actual), {0, tolerance * distance.largest});
+  return makeError("it is off by " + error + (first ? "; " + *first : ""));
+}
+
+Error compareResults(const RunResult &result, ArrayRef<Tensor> expected, double tolerance,
+                     raw_ostream &stream) {
+  std::vector<Literal> leaves;
+  flatten(result.value, leaves);
+  if (leaves.size() != expected.size())
+    return makeError("--expect gives " + Twine(expected.size()) + " arrays for " +
+                     Twine(leaves.size()) + " outputs");
+  Error errors = Error::success();
+  for (size_t index = 0; index < leaves.size(); ++index) {
+    std::string label = "output " + std::to_string(index), verdict;
+    llvm::raw_string_ostream words(verdict);
+    if (Error error = compareOutput(leaves[index], expected[index], tolerance, words))
+      errors = llvm::joinErrors(std::move(errors),
+                                withContext(label + " is not as expected", std::move(error)));
+    else
+      stream << label << ' ' << verdict << '\n';
+  }
+  return errors;
 }
 
 /// A key is the model's text, so it must not be able to name another directory.

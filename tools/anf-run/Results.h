@@ -12,6 +12,10 @@ void printResults(const RunResult &result, bool withWeights, raw_ostream &stream
 void printResultsAsJson(const RunResult &result, bool withWeights, raw_ostream &stream);
 /// `PREFIX.out0.npy` and so on, and `PREFIX.weight.KEY.npy`.
 Error writeResults(const RunResult &result, bool withWeights, StringRef prefix);
+/// A line for each output, with its error as a fraction of the largest expected element. Fails if
+/// one is over `tolerance`, or is not of floats and differs at all.
+Error compareResults(const RunResult &result, ArrayRef<Tensor> expected, double tolerance,
+                     raw_ostream &stream);
 
 } // namespace anf
 

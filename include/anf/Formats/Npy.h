@@ -8,7 +8,7 @@
 
 namespace anf {
 
-/// Reads a little-endian array of booleans, integers or floats. Errors name the file.
+/// Reads an array of booleans, integers or floats. Errors name the file.
 Expected<Tensor> readNpy(StringRef path);
 Expected<Tensor> parseNpy(std::shared_ptr<llvm::MemoryBuffer> buffer);
 /// The tensor must be numeric. NumPy has no bf16, so that is written as f32.

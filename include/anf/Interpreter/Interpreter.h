@@ -18,6 +18,8 @@ struct RunOptions {
   uint64_t scheduleSeed = 0;
   /// If set, Print writes here as the run goes, and not into `RunResult::printed`.
   raw_ostream *printTo = nullptr;
+  /// If set, is told how long each run of a kernel took.
+  function_ref<void(const CNode &node, double seconds)> afterKernel = nullptr;
 };
 
 struct RunResult {
@@ -46,6 +48,9 @@ Expected<RunResult> run(const Module &module, ArrayRef<Literal> args,
 /// The parameters of the main graph that `run` takes values for: all but the tokens.
 SmallVector<Parameter *> modelInputs(const Module &module);
 
+/// The operators of the model that `run` cannot evaluate, sorted.
+std::vector<std::string> operatorsWithoutKernel(const Module &module);
+
 /// A value of the parameter's type, the same for the same seed and position. Numbers are small,
 /// so that loops are short and indices are mostly in range. Fails if the type does not say enough.
 Expected<Literal> randomInput(const Parameter &parameter, uint64_t seed);
@@ -57,6 +62,19 @@ struct Tolerance {
   double relative = 1e-4;
   double absolute = 1e-5;
 };
+
+/// How far a tensor of floats is from the expected one. Equal infinities, and two NaNs, are no
+/// distance apart; any other pair with either is infinitely far.
+struct Distance {
+  /// Of the magnitudes of the expected elements that are finite.
+  double largest = 0, total = 0;
+  /// Of the differences.
+  double largestGap = 0, totalGap = 0;
+
+  double ofLargest() const { return largestGap == 0 ? 0 : largestGap / largest; }
+};
+/// The types must be equal.
+Distance measureDistance(const Tensor &expected, const Tensor &actual);
 
 /// The first way in which `actual` departs from `expected`, in words; none if they agree.
 std::optional<std::string> findDifference(const Literal &expected, const Literal &actual,

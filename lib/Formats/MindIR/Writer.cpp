@@ -8,6 +8,7 @@
 #include "anf/IR/Layout.h"
 #include "anf/Support/MappedFile.h"
 
+#include "llvm/ADT/StringMap.h"
 #include "llvm/Support/SmallVectorMemoryBuffer.h"
 #include "llvm/Support/StringSaver.h"
 
@@ -23,6 +24,8 @@ public:
         Style(defaultSpelling(module.info())), Names(module), Functions(module, Names),
         Graphs(graphsInFileOrder(module)), ConstantPass(module) {}
   Error write(raw_ostream &stream);
+  /// With `omitWeightData`: the large tensors that were left out too, by their constants' names.
+  const llvm::StringMap<Literal> &omittedConstants() const { return OmittedConstants; }
 
 private:
   template <typename Sink> void model(Sink &out);
@@ -48,6 +51,7 @@ private:
   const Module &TheModule;
   const ExternalDataSink *ExternalData;
   bool OmitWeightData;
+  llvm::StringMap<Literal> OmittedConstants;
   Spelling Style;
   UniqueNames Names;
   FunctionTypes Functions;
@@ -118,6 +122,13 @@ template <typename Sink> void ModelWriter::constantOnFirstUse(Sink &out, Value *
   if (!constant || std::exchange(ConstantPass[constant], Pass) == Pass)
     return;
   StringRef content = constant->record().encoded().bytes;
+  constexpr size_t mostBytesCopied = 1 << 16;
+  if (const Tensor *tensor = OmitWeightData ? constant->literal().asTensor() : nullptr;
+      tensor && tensor->bytes().size() > mostBytesCopied) {
+    OmittedConstants[Names(constant)] = constant->literal();
+    content = cached(&OmittedConstants, 0,
+                     [&] { return encodeAttribute("value", Literal::integer(0), Style); });
+  }
   if (content.empty())
     content = cached(&constant->record(), 0,
                      [&] { return encodeAttribute("value", constant->literal(), Style); });
@@ -329,7 +340,8 @@ Error writeMindIR(const Module &module, raw_ostream &stream, const ExternalDataS
 Expected<std::unique_ptr<Module>> copyModule(const Module &module) {
   SmallVector<char, 0> bytes;
   llvm::raw_svector_ostream stream(bytes);
-  ANF_CHECK(ModelWriter(module, nullptr, /*omitWeightData=*/true).write(stream));
+  ModelWriter writer(module, nullptr, /*omitWeightData=*/true);
+  ANF_CHECK(writer.write(stream));
   auto copy = readMindIR(std::make_unique<llvm::SmallVectorMemoryBuffer>(std::move(bytes), false));
   if (!copy)
     return copy;
@@ -343,6 +355,16 @@ Expected<std::unique_ptr<Module>> copyModule(const Module &module) {
     definition.storage = originals[weight->name()]->storage;
     weight->setDefinition(std::move(definition));
   }
+  for (Constant *standIn : (*copy)->constants().vec())
+    if (auto found = writer.omittedConstants().find(standIn->name());
+        found != writer.omittedConstants().end()) {
+      Constant *whole = (*copy)->createConstant(*(*copy)->record(found->second));
+      whole->setName(standIn->name());
+      whole->setExtra(standIn->extra());
+      standIn->replaceAllUsesWith(whole);
+    }
+  if (!writer.omittedConstants().empty())
+    (*copy)->eraseUnusedConstants();
   (*copy)->markAsRead();
   return copy;
 }
