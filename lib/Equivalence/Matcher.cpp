@@ -66,42 +66,105 @@ bool Matcher::pairDraws(TermPair pair) {
   return true;
 }
 
-/// Whether real tensors show the terms to be the same.
-bool Matcher::isClose(TermPair pair) {
-  auto [before, after] = pair;
-  if (!Evaluator || before->skeleton == after->skeleton)
+/// One operator on operands that differ in one place is no rewrite, and may well hide the
+/// difference, as ReLU does. The exception is an operator that makes the one below it needless.
+static bool mayBeRewrite(const Term &before, const Term &after) {
+  if (before.skeleton == after.skeleton)
     return false;
-  // One operator on operands that differ in one place is no rewrite, and may well hide the
-  // difference, as ReLU does. The exception is an operator that makes the one below it needless.
-  if (before->hasHeadOf(*after)) {
-    SmallVector<TermPair, 2> differing;
-    for (auto [left, right] : llvm::zip(before->operands, after->operands))
-      if (left->skeleton != right->skeleton)
-        differing.push_back({left, right});
-    if (differing.size() == 1) {
-      const Term *outer = differing.front().before;
-      const OpInfo *info = before->operation ? before->operation->info : nullptr;
-      if (!info || outer->operands.empty() ||
-          outer->operands.front()->skeleton != differing.front().after->skeleton ||
-          !(outer->operation == before->operation || info->has(OpInfo::MayAlias)))
-        return false;
-    }
+  // Sequences are compared by their items.
+  if (!before.hasHeadOf(after) || before.kind == Term::Kind::Item)
+    return true;
+  SmallVector<TermPair, 2> differing;
+  for (auto [left, right] : llvm::zip(before.operands, after.operands))
+    if (left->skeleton != right->skeleton)
+      differing.push_back({left, right});
+  if (differing.size() != 1)
+    return true;
+  const Term *outer = differing.front().before;
+  const OpInfo *info = before.operation ? before.operation->info : nullptr;
+  return info && !outer->operands.empty() &&
+         outer->operands.front()->skeleton == differing.front().after->skeleton &&
+         (outer->operation == before.operation || info->has(OpInfo::MayAlias));
+}
+
+/// A pair whose operands are being compared, or else the cuts of a region that agreed.
+struct Matcher::Frame {
+  TermPair pair;
+  size_t mark;
+  size_t next = 0;
+  std::optional<Region> region = std::nullopt;
+
+  std::optional<TermPair> takeNext() {
+    size_t index = next++;
+    if (index >= (region ? region->cuts.size() : pair.before->operands.size()))
+      return std::nullopt;
+    return region ? region->cuts[index]
+                  : TermPair{pair.before->operands[index], pair.after->operands[index]};
   }
-  return Evaluator->agree(before, after);
+};
+
+/// What one `unify` has learned of the pairs that differ.
+struct Matcher::Search {
+  llvm::DenseSet<std::pair<const Term *, const Term *>> failed;
+  /// After a near miss, how many more pairs above it may make up for it. Further up, a small
+  /// mistake has faded into the tolerance.
+  std::optional<unsigned> chances;
+};
+
+/// Whether real tensors show that the frame's terms are the same, if its new cuts are.
+bool Matcher::reconsider(Frame &frame, Search &search) {
+  constexpr unsigned mostRegions = 4, chancesAfterNearMiss = 2;
+  auto [before, after] = frame.pair;
+  if (!Evaluator || !mayBeRewrite(*before, *after))
+    return false;
+  if (search.chances && frame.region)
+    search.chances = 0;
+  bool swapsOperands = before->hasHeadOf(*after) &&
+                       std::is_permutation(before->operands.begin(), before->operands.end(),
+                                           after->operands.begin());
+  if (search.chances == 0U && !swapsOperands)
+    return false;
+
+  bool missedNarrowly = false;
+  auto agrees = [&](const Region &region) {
+    Numeric::Verdict verdict = Evaluator->compare(region);
+    missedNarrowly |= verdict == Numeric::Verdict::NearMiss;
+    if (verdict != Numeric::Verdict::Agree)
+      return false;
+    frame.region = region;
+    frame.next = 0;
+    search.chances.reset();
+    return true;
+  };
+  if (!frame.region) {
+    RegionSearch regions(frame.pair, [&](TermPair pair) {
+      return search.failed.contains({pair.before, pair.after});
+    });
+    std::optional<Region> region;
+    for (unsigned tries = 0; tries < mostRegions && (region = regions.next()); ++tries)
+      if (agrees(*region))
+        return true;
+  }
+  // The rewrite may rest on what is computed further down.
+  if (agrees({frame.pair}))
+    return true;
+  if (search.chances)
+    search.chances = std::max(*search.chances, 1U) - 1;
+  else if (missedNarrowly)
+    search.chances = chancesAfterNearMiss;
+  return false;
 }
 
 bool Matcher::unify(const Term *before, const Term *after) {
-  struct Frame {
-    TermPair pair;
-    size_t mark;
-    size_t nextOperand = 0;
-  };
-  SmallVector<Frame> open;
+  SmallVector<Frame, 8> open;
+  Search search;
   bool hasFailed = false;
   auto visit = [&](TermPair pair) {
     if (pair.before == pair.after || Same.contains({pair.before, pair.after}))
       return;
-    TermPair parent = open.empty() ? TermPair() : open.back().pair;
+    if ((hasFailed = search.failed.contains({pair.before, pair.after})))
+      return;
+    TermPair parent = open.empty() || open.back().region ? TermPair() : open.back().pair;
     open.push_back({pair, Trail.size()});
     hasFailed = !pair.before->hasHeadOf(*pair.after) ||
                 (pair.before->kind == Term::Kind::Draw && !pairDraws(pair));
@@ -110,20 +173,20 @@ bool Matcher::unify(const Term *before, const Term *after) {
       FailureParent = parent;
     }
   };
-
   visit({before, after});
   while (!open.empty()) {
     Frame &frame = open.back();
     if (hasFailed) {
       undo(frame.mark);
-      hasFailed = !isClose(frame.pair);
-      if (!hasFailed)
-        remember(Step::Kind::Close, frame.pair);
-      open.pop_back();
-    } else if (size_t index = frame.nextOperand++; index < frame.pair.before->operands.size()) {
-      visit({frame.pair.before->operands[index], frame.pair.after->operands[index]});
+      hasFailed = !reconsider(frame, search);
+      if (hasFailed && Evaluator && frame.pair.before->skeleton != frame.pair.after->skeleton)
+        search.failed.insert({frame.pair.before, frame.pair.after});
+      if (hasFailed)
+        open.pop_back();
+    } else if (std::optional<TermPair> next = frame.takeNext()) {
+      visit(*next);
     } else {
-      remember(Step::Kind::Same, frame.pair);
+      remember(frame.region ? Step::Kind::Close : Step::Kind::Same, frame.pair);
       open.pop_back();
     }
   }

@@ -23,12 +23,6 @@ private:
   size_t Next = 0;
 };
 
-/// A term of the first model and one of the second.
-struct TermPair {
-  const Term *before = nullptr;
-  const Term *after = nullptr;
-};
-
 /// Draws pair off one to one, and so do the nodes that make them, unless they have no seed.
 class Matcher {
 public:
@@ -60,7 +54,10 @@ private:
     TermPair pair;
   };
   bool pairDraws(TermPair pair);
-  bool isClose(TermPair pair);
+  struct Frame;
+  struct Search;
+  bool reconsider(Frame &frame, Search &search);
+
   void remember(Step::Kind kind, TermPair pair);
   void undo(size_t mark);
 

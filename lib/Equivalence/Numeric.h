@@ -4,7 +4,7 @@
 #define ANF_LIB_EQUIVALENCE_NUMERIC_H
 
 #include "Interpreter/Random.h"
-#include "Interpreter/Terms.h"
+#include "Regions.h"
 #include "anf/Equivalence/Equivalence.h"
 
 namespace anf::eval {
@@ -14,30 +14,43 @@ public:
   /// With `variesWeights`, agreeing on the data that the weights happen to hold is not enough.
   Numeric(uint64_t seed, bool variesWeights) : Seed(seed), VariesWeights(variesWeights) {}
 
-  /// Whether the terms are close on every sample. Agreeing on a boolean, or on a value that
-  /// never changes, is too weak to count.
-  bool agree(const Term *a, const Term *b);
+  enum class Verdict : uint8_t {
+    Agree,
+    /// They are a few percent apart on average at most, which the operators above may well hide.
+    NearMiss,
+    Differ
+  };
+  /// Whether the roots are close on every sample. Agreeing on a boolean is too weak to count, and
+  /// so is agreeing on a value that never changes, unless the region is a polynomial.
+  Verdict compare(const Region &region);
   /// Whether the term went into any comparison.
-  bool wasEvaluated(const Term *term) const { return !Samples.empty() && Samples[0].count(term); }
-
+  bool wasEvaluated(const Term *term) const { return Evaluated.contains(term); }
   EquivalenceReport::Rounding rounding() const { return Worst; }
 
 private:
-  /// None where a kernel failed, or no value could be made up.
-  using Values = llvm::DenseMap<const Term *, std::optional<Literal>>;
+  struct Sample {
+    explicit Sample(unsigned number) : number(number) {}
+    unsigned number;
+    /// None where a kernel failed, or no value could be made up.
+    llvm::DenseMap<const Term *, std::optional<Literal>> values;
+    uint64_t bytes = 0;
+  };
 
-  bool compare(const Term *a, const Term *b);
-  std::optional<Literal> evaluate(const Term *root, unsigned sample);
-  std::optional<Literal> compute(const Term &term, unsigned sample);
-  std::optional<Literal> runOperator(const Term &term, unsigned sample,
-                                     std::optional<unsigned> writtenOperand);
+  Verdict judge(const Region &region);
+  Sample drawCuts(const Region &region, unsigned number) const;
+  std::optional<Literal> evaluate(const Term *root, Sample &sample, uint64_t mostBytes);
+  std::optional<Literal> compute(const Term &term, const Sample &sample) const;
+  std::optional<Literal> runOperator(const Term &term, const Sample &sample,
+                                     std::optional<unsigned> writtenOperand) const;
 
   uint64_t Seed;
   bool VariesWeights;
-  std::vector<Values> Samples;
-  llvm::DenseMap<std::pair<const Term *, const Term *>, bool> Verdicts;
-  /// The size of the values in `Samples`.
-  uint64_t Bytes = 0;
+  /// What regions without cuts share, and its size.
+  std::deque<Sample> Whole;
+  uint64_t WholeBytes = 0;
+  /// By the roots and the cuts.
+  std::map<std::vector<uint32_t>, Verdict> Verdicts;
+  llvm::DenseSet<const Term *> Evaluated;
   EquivalenceReport::Rounding Worst;
 };
 
