@@ -5,6 +5,7 @@
 #include "anf/Analysis/CallGraph.h"
 #include "anf/Ops/Options.h"
 #include "anf/Support/Escape.h"
+#include "llvm/ADT/StringSet.h"
 
 namespace anf {
 
@@ -39,6 +40,36 @@ static constexpr llvm::StringLiteral MissingOperators[] = {"Addmm",
                                                            "SplitTensor",
                                                            "Threshold"};
 
+StringRef currentNameOf(StringRef opName) {
+  static const llvm::StringSet<> retired = {
+      "make_tuple", "tuple_getitem",  "switch",       "TensorAdd",     "GatherV2",
+      "Gelu",       "GeluGrad",       "FastGelu",     "FastGeluGrad",  "Pack",
+      "Unpack",     "ResizeBilinear", "DynamicShape", "stop_gradient", "bool_not",
+      "scalar_add", "scalar_sub",     "scalar_mul",   "scalar_div",    "scalar_floordiv",
+      "scalar_mod", "scalar_pow",     "scalar_uadd",  "scalar_usub",   "scalar_eq",
+      "scalar_lt",  "scalar_le",      "scalar_gt",    "scalar_ge"};
+  if (!retired.contains(opName))
+    return opName;
+  const OpInfo *info = findOp(opName);
+  return info ? StringRef(info->name) : builtinName(classifyBuiltin(opName));
+}
+
+/// An option that MindSpore now needs in another form, or null. It turns the attributes of an old
+/// file into operands as they are.
+static const OptionInfo *findOutdatedOption(const CNode &node, const OpInfo &info) {
+  for (const OptionInfo &option : info.options) {
+    if (option.operandSince == OptionInfo::Never)
+      continue;
+    std::optional<unsigned> index = ops::operandOf(info, option, countDataArgs(node));
+    const Literal *value = index ? literalOf(node.arg(*index)) : node.attribute(option.name);
+    if (value &&
+        ((option.encoding == OptionInfo::Encoding::Integers && value->asInteger()) ||
+         (option.encoding == OptionInfo::Encoding::Window && value->elements().size() > 2)))
+      return &option;
+  }
+  return nullptr;
+}
+
 static unsigned nestingOf(const Type &type) {
   unsigned deepest = 0;
   for (const Type &element : type.elements())
@@ -56,7 +87,7 @@ static const char *whyRefused(const CNode &node, const OpInfo &info) {
   if (name == "Round" && readOption(node, "decimals").value_or(Literal()).isSet())
     return "it keeps decimals";
   if (name == "BiasAdd" && node.module().info().hasOperandOptions() && countDataArgs(node) < 3)
-    return "it lacks the operand for its format";
+    return "it lacks the operand for its format; --upgrade adds it";
   if (node.numArgs() < 2)
     return nullptr;
   Type first = node.arg(0)->type();
@@ -87,6 +118,9 @@ static void checkOperator(const CNode &node, Problems &problems) {
     problems.add(node, "the CPU cannot run " + quote(name));
   else if (const char *reason = info ? whyRefused(node, *info) : nullptr)
     problems.add(node, "the CPU cannot run this " + escape(name) + ", since " + reason);
+  else if (const OptionInfo *option = info ? findOutdatedOption(node, *info) : nullptr)
+    problems.add(node, "its " + quote(option->name) +
+                           " has a form that MindSpore no longer takes; --upgrade respells it");
 }
 
 Error verifyOperators(const Module &module) {

@@ -14,8 +14,9 @@ static void checkOperator(CNode &node, Problems &problems) {
     problems.add(node, quote(name) + " is for MindSpore's front end to resolve");
   else if (node.builtin() == Builtin::Call || name == "PartialFusion")
     problems.add(node, quote(name) + " is a lowered form");
-  else if (name == "make_tuple" || name == "tuple_getitem" || name == "switch")
-    problems.add(node, quote(name) + " is a spelling that MindSpore no longer knows");
+  else if (currentNameOf(name) != name)
+    problems.add(node, quote(name) +
+                           " is a spelling that MindSpore no longer knows; --upgrade respells it");
 
   if (auto partial = PartialView::match(&node); partial && !isa<Graph>(partial->target()))
     problems.add(node, "a Partial must name its graph directly");

@@ -18,6 +18,9 @@ bool isBareLoad(Value *result);
 /// problems. Passing does not show that the CPU has a kernel for every operator and element type.
 Error verifyOperators(const Module &module);
 
+/// The name that an operator of an old release has now. Any other name is returned as it is.
+StringRef currentNameOf(StringRef opName);
+
 /// Why MindSpore might no longer run the model if the node's users were given `value` directly, as
 /// a phrase; null if it would.
 const char *whyNotForward(const CNode &node, Value *value);
