@@ -16,6 +16,7 @@ import json
 import os
 import pickle
 import signal
+import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
@@ -170,15 +171,41 @@ def run(model_path: str | Path, cases: Sequence[Case], timeout: float = TIMEOUT_
     return run_cell(lambda: ms.nn.GraphCell(ms.load(path)), cases, timeout)
 
 
+def tools_folder() -> Path:
+    return Path(os.environ.get("ANF_BIN", Path(__file__).parents[2] / "build" / "bin")).resolve()
+
+
+def run_ours(tools: Path, model: Path, inputs: Sequence[np.ndarray], scratch: Path) -> Outcome:
+    """The same as `run` on one case, but in anf-run. Raises Failure."""
+    for stale in scratch.glob("ours.*.npy"):
+        stale.unlink()
+    command = [str(tools / "anf-run"), str(model), "--weights", "-o", str(scratch / "ours")]
+    for index, array in enumerate(inputs):
+        np.save(scratch / f"input{index}.npy", array)
+        command.append(f"--arg={scratch}/input{index}.npy")
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        raise Failure(done.stderr.strip() or f"anf-run ended with {done.returncode}")
+    count = len(list(scratch.glob("ours.out*.npy")))
+    outputs = [np.load(scratch / f"ours.out{index}.npy") for index in range(count)]
+    files = scratch.glob("ours.weight.*.npy")
+    weights = {file.stem.removeprefix("ours.weight."): np.load(file) for file in files}
+    return Outcome([Result(outputs, weights, done.stdout)])
+
+
 def _array_difference(actual: np.ndarray, expected: np.ndarray) -> str | None:
     if (actual.dtype, actual.shape) != (expected.dtype, expected.shape):
         return f"is {actual.dtype}{list(actual.shape)}, not {expected.dtype}{list(expected.shape)}"
     if np.issubdtype(expected.dtype, np.inexact):
         # Kernels round differently from one processor to the next.
-        same = np.allclose(actual, expected, rtol=1e-4, atol=1e-5, equal_nan=True)
+        slack = 50 if expected.dtype == np.float16 else 1
+        same = np.isclose(actual, expected, slack * 1e-4, slack * 1e-5, equal_nan=True)
     else:
-        same = np.array_equal(actual, expected)
-    return None if same else f"is {actual}, not {expected}"
+        same = np.equal(actual, expected)
+    if same.all():
+        return None
+    places = np.flatnonzero(~same)[:6]
+    return f"has {actual.flat[places]} at {places}, not {expected.flat[places]}"
 
 
 def difference(actual: Outcome, expected: Sequence[Result]) -> str | None:

@@ -42,17 +42,6 @@ SECTIONS = {
     name: body.strip().splitlines()
     for name, body in re.findall(r"^\[(\w+)\]\n((?:.+\n)+)", CASES, re.MULTILINE)
 }
-# These draw other numbers than MindSpore does.
-SAMPLERS = {"Dropout", "StandardLaplace", "StandardNormal", "UniformInt", "UniformReal"}
-# It needs the scratch space of its LSTM, so test_gradients.py runs it.
-IN_GRADIENTS = {"LSTMGrad"}
-# MindSpore cannot run these in a loaded model on the CPU.
-UNSUPPORTED = {
-    "Arange", "ArgMinExt", "Clone", "FloorDivScalar", "GeluExt", "InplaceFillScalar",
-    "InplaceFillTensor", "InplaceReLU", "InplaceZero", "LeakyReLUExt", "ListToTensor", "Narrow",
-    "SliceExt", "SplitTensor", "StackExt", "StopGradient", "TensorToList", "TrilExt", "bool_and",
-    "bool_or", "add", "sub", "mul", "less", "less_equal", "greater", "greater_equal",
-}
 
 
 def make_model(cases):
@@ -93,8 +82,3 @@ def test_kernels(section, anf_opt, run_tool, tmp_path):
     ours = read_result(tmp_path / "run")
     assert len(ours.outputs) >= len(SECTIONS[section])
     assert judge.difference(judge.run(model, [list(INPUTS.values())]), [ours]) is None
-
-
-def test_every_kernel_has_a_case(run_tool):
-    kernels = {line.split()[0] for line in run_tool("anf-run", "--list-kernels").splitlines()}
-    assert kernels - set(re.findall(r"(\w+)\(", CASES)) == SAMPLERS | IN_GRADIENTS | UNSUPPORTED

@@ -40,6 +40,7 @@ NOT_RUN_HERE = {
     "grad": "it changes the interface; see test_gradients.py",
     "print-memory": "it only prints",
     "strip-types": "MindSpore need not run its output",
+    "upgrade": "it leaves a current export as it is; see test_upgrade.py",
     "verify-form": "it changes nothing",
 }
 

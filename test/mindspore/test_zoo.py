@@ -1,0 +1,58 @@
+"""The small versions of the zoo's networks: run, inferred, folded, checked and differentiated."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "bench" / "zoo"))
+
+import checks
+import export
+
+import judge
+
+TOOLS = judge.tools_folder()
+# A loop over tokens, and a model that is a gradient itself.
+NOT_TRAINED = {"decoder", "training_step"}
+
+
+@pytest.fixture(scope="module", params=export.NETWORKS)
+def folder(request, tmp_path_factory):
+    return export.export(request.param, tmp_path_factory.mktemp("zoo"), small=True)
+
+
+def test_outputs(folder):
+    checks.run(TOOLS, folder / "model.mindir", folder)
+
+
+def test_shapes(folder):
+    assert checks.shapes_not_restored(TOOLS, folder) == []
+
+
+def test_folding_is_accepted_and_a_mistake_is_not(folder, tmp_path):
+    checks.fold(TOOLS, folder, tmp_path / "folded.mindir")
+    checks.run(TOOLS, tmp_path / "folded.mindir", folder)
+    assert all(checks.mistakes_caught(TOOLS, folder, tmp_path))
+
+
+def test_gradient(folder, run_tool, tmp_path):
+    if folder.name.removesuffix("-small") in NOT_TRAINED:
+        return
+    model, inputs = folder / "model.mindir", [np.load(path) for path in export.inputs_of(folder)]
+    run_tool("anf-opt", model, "--grad=weights", "-o", tmp_path / "weights.mindir")
+    (by_weights,) = judge.run_ours(TOOLS, tmp_path / "weights.mindir", inputs, tmp_path).results
+    assert any(gradient.any() for gradient in by_weights.outputs)
+    if inputs[0].dtype != np.float32:
+        return
+    run_tool("anf-opt", model, "--grad", "-o", tmp_path / "input.mindir")
+    slope = judge.run_ours(TOOLS, tmp_path / "input.mindir", inputs, tmp_path).results[0].outputs[0]
+
+    def total_at(x):
+        outputs = judge.run_ours(TOOLS, model, [x], tmp_path).results[0].outputs
+        return sum(output.sum(dtype=np.float64) for output in outputs)
+
+    step = slope * np.float32(0.01 / np.abs(slope).max())
+    measured = (total_at(inputs[0] + step) - total_at(inputs[0] - step)) / 2
+    assert measured == pytest.approx((slope * step).sum(dtype=np.float64), rel=0.1)
