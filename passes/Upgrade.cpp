@@ -14,8 +14,10 @@ namespace anf {
 
 /// Why no spelling of the node can be given; null if one can.
 static const char *whyStuck(const CNode &node, bool hadOperandOptions) {
-  static const llvm::StringSet<> removed = {"ControlDepend", "FusedBatchNorm", "FusedBatchNormEx",
-                                            "FusedBatchNormGrad", "FusedBatchNormGradEx"};
+  static const llvm::StringSet<> removed = {
+      "ControlDepend",    "DepthwiseConv2dNative", "ReLUV2",
+      "ScalarToArray",    "TupleToArray",          "FusedBatchNorm",
+      "FusedBatchNormEx", "FusedBatchNormGrad",    "FusedBatchNormGradEx"};
   // Attributes of these have become operands, and the table does not describe them.
   static const llvm::StringSet<> undescribed = {"ApplyRotaryPosEmb",
                                                 "BatchNormGradExt",
@@ -56,8 +58,8 @@ static const char *whyStuck(const CNode &node, bool hadOperandOptions) {
   if (node.primitive()->placement() == Primitive::Placement::Python ||
       stripSignaturePrefix(name) != name || name == "J")
     return "it is for MindSpore's front end to resolve";
-  if (removed.contains(name))
-    return "MindSpore no longer has this operator";
+  if (!hadOperandOptions && removed.contains(name))
+    return "MindSpore no longer has this operator on every device";
   const OpInfo *info = findOp(node);
   if (!hadOperandOptions && undescribed.contains(name) && info->numInputs == OpInfo::AnyNumber)
     return "some of its attributes have become operands, and which is not known";

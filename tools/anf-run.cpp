@@ -83,8 +83,8 @@ int main(int argc, char **argv) {
   if (prefix == "-")
     return reportError(makeError("-o takes the prefix of .npy files; leave it out to print"));
 
-  if (!(tolerance >= 0))
-    return reportError(makeError("--tolerance must not be negative"));
+  if (!(tolerance >= 0) || (tolerance.getNumOccurrences() != 0 && expectedPaths.empty()))
+    return reportError(makeError("--tolerance takes a number from 0 on, and needs --expect"));
   Expected<std::vector<Tensor>> expected = readExpected(expectedPaths);
   if (!expected)
     return reportError(expected.takeError());
@@ -116,14 +116,16 @@ int main(int argc, char **argv) {
     ANF_CHECK(checkMappedFiles());
     if (options.afterKernel)
       profile.print(elapsed.count(), profilesNodes, llvm::errs());
-    if (!expectedPaths.empty())
-      if (Error error = compareResults(*result, *expected, tolerance, json ? llvm::errs() : out))
-        return inModel(std::move(error));
     if (json)
       printResultsAsJson(*result, weights, out);
-    else if (prefix.empty() && expectedPaths.empty())
+    else if (prefix.empty() && (expectedPaths.empty() || weights))
       printResults(*result, weights, out);
-    return prefix.empty() ? Error::success() : writeResults(*result, weights, prefix);
+    if (!prefix.empty())
+      ANF_CHECK(writeResults(*result, weights, prefix));
+    Error unlike = expectedPaths.empty()
+                       ? Error::success()
+                       : compareResults(*result, *expected, tolerance, json ? llvm::errs() : out);
+    return unlike ? inModel(std::move(unlike)) : Error::success();
   });
   return error ? reportError(std::move(error)) : 0;
 }

@@ -5,8 +5,9 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
-from export import inputs_of
 from mindspore.train.mind_ir_pb2 import ModelProto
+
+from export import inputs_of
 
 FOLDING = ["--freeze-weights", "--fold-batchnorm", "-O"]
 
@@ -48,6 +49,8 @@ def mistakes_caught(tools: Path, folder: Path, scratch: Path) -> list[bool]:
     model.ParseFromString((folder / "model.mindir").read_bytes())
     names = re.compile(r"(gamma|norm\w*\.weight)$")
     scales = [weight for weight in model.graph.parameter if names.search(weight.name)]
+    # An optimizer's state has such names too, and starts at zero.
+    scales = [weight for weight in scales if any(weight.raw_data)]
     caught = []
     for weight in [scales[0], scales[len(scales) // 2], scales[-1]] if scales else []:
         right = weight.raw_data

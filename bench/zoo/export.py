@@ -17,9 +17,10 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "test" / "mindspore"))
 
+import mindspore as ms
+
 import judge
 import language
-import mindspore as ms
 import vision
 
 NETWORKS = vision.NETWORKS | language.NETWORKS

@@ -5,6 +5,7 @@ from typing import Any
 import mindspore as ms
 import numpy as np
 from mindspore import mint, nn, ops
+
 from network import Array, Builder, Network, noise, varied
 
 TRAINED = "distilbert/distilgpt2"
@@ -97,7 +98,8 @@ class Decoder(nn.Cell):
         x = ops.gather(self.model.wte, token, 0) + ops.gather(self.model.wpe, place, 0)
         mask = (ops.arange(self.length) > place).astype(ms.float32) * -1e9
         for index in range(len(self.model.h)):
-            block, keys, values = self.model.h[index], *self.caches[2 * index : 2 * index + 2]
+            block = self.model.h[index]
+            keys, values = self.caches[2 * index], self.caches[2 * index + 1]
             query, key, value = ops.chunk(block.attn(block.ln_1(x)), 3, 1)
             ops.scatter_update(keys, place, key.reshape(self.shape))
             ops.scatter_update(values, place, value.reshape(self.shape))
@@ -112,7 +114,9 @@ class Decoder(nn.Cell):
         while place < self.length - 1:
             guess = self.predict(ops.gather(text, place, 0), place)
             place = place + 1
-            text = ops.where(ops.logical_and(ops.arange(self.length) == place, place >= given), guess, text)
+            text = ops.where(
+                ops.logical_and(ops.arange(self.length) == place, place >= given), guess, text
+            )
         return text
 
 
@@ -150,7 +154,9 @@ class LlamaBlock(nn.Cell):
         value = mint.tile(self.heads(self.value(normed)), (1, 2, 1, 1))
         scores = mint.matmul(query, mint.transpose(key, 2, 3)) * self.size**-0.5
         weights = mint.softmax(mint.where(is_later, -1e9, scores), -1)
-        x += self.merge(mint.reshape(mint.permute(mint.matmul(weights, value), (0, 2, 1, 3)), x.shape))
+        x += self.merge(
+            mint.reshape(mint.permute(mint.matmul(weights, value), (0, 2, 1, 3)), x.shape)
+        )
         normed = self.norms[1](x)
         return x + self.down(mint.nn.functional.silu(self.gate(normed)) * self.up(normed))
 

@@ -16,10 +16,10 @@ from functools import cache
 from math import prod
 from pathlib import Path
 
-import checks
-import export
 import numpy as np
 
+import checks
+import export
 import judge
 
 DNNL = ctypes.CDLL("libdnnl.so.2")

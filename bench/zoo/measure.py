@@ -10,11 +10,11 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-import checks
-import export
 import mindspore as ms
 import numpy as np
 
+import checks
+import export
 import judge
 
 REPEATS = 3

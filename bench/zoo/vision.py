@@ -1,11 +1,30 @@
 """The zoo's networks for images: six from mindcv, and four of our own."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
+import mindspore as ms
 import numpy as np
 from mindspore import nn, ops
-from network import Builder, Network, noise, varied
+
+from network import Array, Builder, Network, noise, varied
+
+
+def calibrate(cell: Any, batch: Array) -> None:
+    """Gives each BatchNorm about the statistics of what reaches it, as training would.
+
+    Otherwise the signal fades in an untrained network, until its output ignores its input.
+    """
+    norms = [layer for _, layer in cell.cells_and_names() if isinstance(layer, nn.BatchNorm2d)]
+    averages = [(n, weight) for n in norms for weight in (n.moving_mean, n.moving_variance)]
+    for _, weight in averages:
+        weight.set_data(ms.Tensor(np.zeros(weight.shape, np.float32)))
+    if norms:
+        cell.set_train(True)(ms.Tensor(batch))
+    for norm, weight in averages:
+        # One step has moved it this part of the way from zero.
+        weight.set_data(ms.Tensor(weight.asnumpy() / np.float32(norm.momentum)))
 
 
 def from_mindcv(name: str, shrink: Callable[[Any], Any]) -> Builder:
@@ -14,7 +33,8 @@ def from_mindcv(name: str, shrink: Callable[[Any], Any]) -> Builder:
 
         cell = shrink(models) if small else models.create_model(name)
         size = 64 if small else 224
-        return Network(varied(cell).set_train(False), [noise(1, 3, size, size)])
+        calibrate(varied(cell), noise(2, 3, size, size))
+        return Network(cell.set_train(False), [noise(1, 3, size, size)])
 
     return build
 
@@ -79,7 +99,9 @@ class Detector(nn.Cell):
         self.stem = convolve(3, width, 3, 2, nn.SiLU)
         self.stages = nn.CellList(
             [
-                nn.SequentialCell(convolve(w, 2 * w, 3, 2, nn.SiLU), CrossStage(2 * w, 2 * w, depth))
+                nn.SequentialCell(
+                    convolve(w, 2 * w, 3, 2, nn.SiLU), CrossStage(2 * w, 2 * w, depth)
+                )
                 for w in (width, 2 * width, 4 * width, 8 * width)
             ]
         )
@@ -129,7 +151,7 @@ def detector(small: bool) -> Network:
 def video(small: bool) -> Network:
     widths = [3, 4, 8] if small else [3, 32, 64, 128, 256]
     layers = []
-    for inputs, outputs in zip(widths, widths[1:], strict=False):
+    for inputs, outputs in pairwise(widths):
         layers += [nn.Conv3d(inputs, outputs, 3, weight_init="HeUniform"), nn.BatchNorm3d(outputs)]
         layers += [nn.ReLU(), nn.MaxPool3d(2, 2)]
     layers += [nn.AdaptiveAvgPool3d(1), nn.Flatten(), nn.Dense(widths[-1], 101)]
@@ -141,7 +163,13 @@ def training_step(small: bool) -> Network:
     from mindcv.models import resnet
 
     if small:
-        stages = [convolve(3, 8), nn.MaxPool2d(2, 2), convolve(8, 8), nn.AvgPool2d(16), nn.Flatten()]
+        stages = [
+            convolve(3, 8),
+            nn.MaxPool2d(2, 2),
+            convolve(8, 8),
+            nn.AvgPool2d(16),
+            nn.Flatten(),
+        ]
         cell = nn.SequentialCell([*stages, nn.Dense(8, 10)])
     else:
         cell = resnet.resnet18(num_classes=10)
@@ -163,7 +191,8 @@ NETWORKS: dict[str, Builder] = {
         lambda m: m.efficientnet.EfficientNet("efficientnet_b0", 0.2, 0.25, 0.25, num_classes=10),
     ),
     "vit_b_32_224": from_mindcv(
-        "vit_b_32_224", lambda m: m.vit.VisionTransformer(64, 16, embed_dim=48, depth=1, num_heads=2)
+        "vit_b_32_224",
+        lambda m: m.vit.VisionTransformer(64, 16, embed_dim=48, depth=1, num_heads=2),
     ),
     "swin_tiny": from_mindcv(
         "swin_tiny",

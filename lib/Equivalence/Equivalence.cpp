@@ -23,6 +23,7 @@ public:
   std::optional<EquivalenceReport> run();
   /// The path that the verdict is about, unless that is Equivalent.
   ArrayRef<Explorer::Turn> suspectPath() const { return SuspectPath; }
+  bool skippedFold() const { return Checker && Checker->skippedFold(); }
 
 private:
   void recordCompleted(const PathResult &result);
@@ -163,7 +164,8 @@ static bool differOnlyInData(const Subjects &strict) {
   Subjects subjects{{strict.modules[Before], strict.modules[After]},
                     {strict.programs[Before], strict.programs[After]},
                     interface,
-                    strict.options};
+                    strict.options,
+                    strict.foldsLargeTensors};
   std::optional<EquivalenceReport> report = Exploration(subjects, {}).run();
   return report && report->verdict == Verdict::Equivalent;
 }
@@ -183,21 +185,37 @@ static EquivalenceReport compareMeanings(const Module &before, const Module &aft
   Subjects subjects{{&before, &after}, {&programs[Before], &programs[After]}, interface, options};
   subjects.options.allowNumeric = subjects.options.allowFrozenWeights = false;
   std::vector<Explorer::Turn> suspectPath;
+  bool skippedFold = false;
   auto explore = [&] {
     while (true) {
       Exploration exploration(subjects, suspectPath);
       if (std::optional<EquivalenceReport> report = exploration.run()) {
         suspectPath = exploration.suspectPath();
+        skippedFold = exploration.skippedFold();
         return *report;
       }
     }
   };
   EquivalenceReport strict = explore();
+  // Operators on large constants are computed only if the terms differ without that.
+  if (strict.verdict != Verdict::Equivalent && skippedFold) {
+    subjects.options.allowFrozenWeights = options.allowFrozenWeights;
+    if (EquivalenceReport frozen = options.allowFrozenWeights ? explore() : strict;
+        frozen.verdict == Verdict::Equivalent)
+      return frozen;
+    subjects.options.allowFrozenWeights = false;
+    subjects.foldsLargeTensors = true;
+    suspectPath.clear();
+    strict = explore();
+  }
+
   if (strict.verdict == Verdict::Equivalent ||
       !(options.allowNumeric || options.allowFrozenWeights) || differOnlyInData(subjects))
     return strict;
   // Constant weights change which paths there are, so this starts from the one under suspicion.
   subjects.options = options;
+  subjects.foldsLargeTensors = true;
+
   EquivalenceReport lenient = explore();
   return lenient.verdict == Verdict::Undecided && lenient.pathsCompleted == 0 &&
                  strict.verdict == Verdict::Different

@@ -115,14 +115,16 @@ struct Matcher::Search {
 bool Matcher::reconsider(Frame &frame, Search &search) {
   constexpr unsigned mostRegions = 4, chancesAfterNearMiss = 2;
   auto [before, after] = frame.pair;
-  if (!Evaluator || !mayBeRewrite(*before, *after))
+  if (!Evaluator)
     return false;
-  if (search.chances && frame.region)
-    search.chances = 0;
+  bool isTooFar = search.chances && (search.chances == 0U || frame.region);
+  if (search.chances)
+    search.chances = isTooFar ? 0 : *search.chances - 1;
+
   bool swapsOperands = before->hasHeadOf(*after) &&
                        std::is_permutation(before->operands.begin(), before->operands.end(),
                                            after->operands.begin());
-  if (search.chances == 0U && !swapsOperands)
+  if (!mayBeRewrite(*before, *after) || (isTooFar && !swapsOperands))
     return false;
 
   bool missedNarrowly = false;
@@ -148,9 +150,7 @@ bool Matcher::reconsider(Frame &frame, Search &search) {
   // The rewrite may rest on what is computed further down.
   if (agrees({frame.pair}))
     return true;
-  if (search.chances)
-    search.chances = std::max(*search.chances, 1U) - 1;
-  else if (missedNarrowly)
+  if (missedNarrowly && !search.chances)
     search.chances = chancesAfterNearMiss;
   return false;
 }

@@ -19,10 +19,9 @@ static constexpr uint64_t SmallBytes = uint64_t(1) << 24;
 static constexpr uint64_t MostBytes = uint64_t(1) << 31;
 /// Some samples range further, to get past the knees of operators such as Maximum.
 static constexpr std::array<double, 4> Spreads = {1, 1, 8, 50};
-/// Nothing is known of the values at a cut, so they range further yet, and to both sides.
-static constexpr std::array<double, 8> CutScales = {1, 50, 1e-4, 1e6, 1, 8, 1e-10, 1e3};
-/// A region that gives this many elements gets few samples.
-static constexpr int64_t ManyElements = 1024;
+/// Nothing is known of the values at a cut, so they range further yet, and to both sides. In a
+/// polynomial, the first three bring out the highest terms and the lowest.
+static constexpr std::array<double, 8> CutScales = {1, 1e6, 1e-10, 50, 1e-4, 8, 1e3, 1};
 
 template <typename T> static std::optional<T> valueOrNone(Expected<T> value) {
   return llvm::errorToBool(value.takeError()) ? std::nullopt : std::optional<T>(std::move(*value));
@@ -142,18 +141,7 @@ std::optional<Literal> Numeric::evaluate(const Term *root, Sample &sample, uint6
   return sample.values.lookup(root);
 }
 
-Numeric::Sample Numeric::drawCuts(const Region &region, unsigned number) const {
-  Sample sample(number);
-  for (auto [before, after] : region.cuts) {
-    Random random(Seed + number, before->id);
-    sample.values[before] =
-        valueOrNone(randomValue(typeOf(*before), random, CutScales[number % CutScales.size()]));
-    sample.values[after] = sample.values.lookup(before);
-  }
-  return sample;
-}
-
-/// Whether the region only adds, multiplies and moves what varies. One sample then shows it whole.
+/// Whether the region only adds, multiplies and moves what varies, so that it has no knees.
 static bool isPolynomial(const Region &region) {
   static const llvm::StringSet<> names = {"Add",
                                           "BatchMatMul",
@@ -206,43 +194,85 @@ static Numeric::Verdict compareTensors(const Tensor &a, const Tensor &b,
   return Agree;
 }
 
-Numeric::Verdict Numeric::judge(const Region &region) {
-  bool isSimple = isPolynomial(region), varies = false;
-  std::optional<Tensor> first;
-  EquivalenceReport::Rounding worst = Worst;
-  unsigned numSamples = MostSamples;
+/// What the samples of one region have shown so far.
+struct Numeric::Evidence {
+  EquivalenceReport::Rounding worst;
+  bool isPolynomial;
+  std::optional<Tensor> first = std::nullopt;
+  bool varies = false;
+};
+
+/// None if neither root has a value.
+std::optional<Numeric::Verdict> Numeric::trySample(TermPair roots, Sample &sample,
+                                                   uint64_t mostBytes, Evidence &evidence) {
+  std::optional<Literal> left = evaluate(roots.before, sample, mostBytes);
+  std::optional<Literal> right = evaluate(roots.after, sample, mostBytes);
+  if (!left && !right)
+    return std::nullopt;
+  if (!left || !right || left->type() != right->type())
+    return Verdict::Differ;
+  std::optional<Tensor> tensor = valueOrNone(toTensor(*left));
+  if (!tensor || tensor->dtype() == DType::Bool)
+    return Verdict::Differ;
+  Verdict verdict = compareTensors(*tensor, llvm::cantFail(toTensor(*right)), &evidence.worst);
+  if (verdict != Verdict::Agree)
+    return verdict;
+  if (!evidence.first)
+    evidence.first = tensor;
+  evidence.varies = evidence.varies || evidence.isPolynomial ||
+                    evidence.first->shape() != tensor->shape() ||
+                    compareTensors(*evidence.first, *tensor) != Verdict::Agree;
+  return verdict;
+}
+
+Numeric::Verdict Numeric::tryWhole(TermPair roots, Evidence &evidence) {
+  for (unsigned number = 0; number < (WholeBytes > SmallBytes ? 2 : MostSamples); ++number) {
+    Sample &sample = number == Whole.size() ? Whole.emplace_back(number) : Whole[number];
+    uint64_t ofOthers = WholeBytes - sample.bytes;
+    std::optional<Verdict> verdict =
+        trySample(roots, sample, MostBytes - std::min(ofOthers, MostBytes), evidence);
+    WholeBytes = ofOthers + sample.bytes;
+    if (verdict.value_or(Verdict::Agree) != Verdict::Agree)
+      return *verdict;
+  }
+  return Verdict::Agree;
+}
+
+/// With a smaller image, or fewer rows. Channels stay, since weights have to match them.
+static Type miniatureOf(const Type &type) {
+  Shape shape(type.shape().begin(), type.shape().end());
+  for (size_t axis = 0; axis < shape.size(); ++axis)
+    if (shape.size() > 3 ? axis != 1 : axis + 1 != shape.size())
+      shape[axis] = std::min<int64_t>(shape[axis], 3);
+  return Type::tensor(type.dtype(), shape);
+}
+
+Numeric::Verdict Numeric::tryCuts(const Region &region, Evidence &evidence) {
+  // First all cuts have one scale. Then each in turn dwarfs the others.
+  unsigned numAlike = evidence.isPolynomial ? 3 : CutScales.size();
+  size_t numSamples = numAlike + (region.cuts.size() > 1 ? region.cuts.size() : 0);
+  auto run = [&](unsigned number, bool inMiniature, Evidence &found) {
+    Sample sample(number);
+    for (size_t index = 0; index < region.cuts.size(); ++index) {
+      auto [before, after] = region.cuts[index];
+      double scale = CutScales[number < numAlike ? number : number - numAlike == index ? 1 : 2];
+      Random random(Seed + number, before->id);
+      std::optional<Literal> value = valueOrNone(
+          randomValue(inMiniature ? miniatureOf(typeOf(*before)) : typeOf(*before), random, scale));
+      sample.values[before] = value;
+      sample.values[after] = value;
+    }
+    return trySample(region.roots, sample, MostBytes, found);
+  };
   for (unsigned number = 0; number < numSamples; ++number) {
-    bool isWhole = region.cuts.empty();
-    if (isWhole && number == Whole.size())
-      Whole.emplace_back(number);
-    Sample ofCuts = drawCuts(region, number);
-    Sample &sample = isWhole ? Whole[number] : ofCuts;
-    uint64_t ofOthers = isWhole ? WholeBytes - sample.bytes : 0;
-    uint64_t mostBytes = MostBytes - std::min(ofOthers, MostBytes);
-    std::optional<Literal> left = evaluate(region.roots.before, sample, mostBytes);
-    std::optional<Literal> right = evaluate(region.roots.after, sample, mostBytes);
-    if (isWhole && (WholeBytes = ofOthers + sample.bytes) > SmallBytes)
-      numSamples = 2;
-    if (!left && !right)
+    // Once the first sample has tried a polynomial's shapes, the others only need to try its terms.
+    if (Evidence aside = evidence;
+        evidence.isPolynomial && evidence.first && run(number, true, aside) == Verdict::Agree)
       continue;
-    if (!left || !right || left->type() != right->type())
-      return Verdict::Differ;
-    std::optional<Tensor> tensor = valueOrNone(toTensor(*left));
-    if (!tensor || tensor->dtype() == DType::Bool)
-      return Verdict::Differ;
-    if (Verdict verdict = compareTensors(*tensor, llvm::cantFail(toTensor(*right)), &worst);
+    if (Verdict verdict = run(number, false, evidence).value_or(Verdict::Agree);
         verdict != Verdict::Agree)
       return verdict;
-    if (!first)
-      first = tensor;
-    varies = varies || isSimple || first->shape() != tensor->shape() ||
-             compareTensors(*first, *tensor) != Verdict::Agree;
-    if (tensor->numElements() >= ManyElements)
-      numSamples = std::min(numSamples, !isSimple ? 4U : VariesWeights ? 2U : 1U);
   }
-  if (!varies)
-    return Verdict::Differ;
-  Worst = worst;
   return Verdict::Agree;
 }
 
@@ -251,9 +281,16 @@ Numeric::Verdict Numeric::compare(const Region &region) {
   for (auto [before, after] : region.cuts)
     key.insert(key.end(), {before->id, after->id});
   auto [verdict, isNew] = Verdicts.try_emplace(std::move(key));
-  if (isNew)
-    verdict->second = judge(region);
-  return verdict->second;
+  if (!isNew)
+    return verdict->second;
+  Evidence evidence{Worst, region.roots.before->varies && isPolynomial(region)};
+  Verdict found =
+      region.cuts.empty() ? tryWhole(region.roots, evidence) : tryCuts(region, evidence);
+  if (found == Verdict::Agree && !evidence.varies)
+    found = Verdict::Differ;
+  if (found == Verdict::Agree)
+    Worst = evidence.worst;
+  return verdict->second = found;
 }
 
 } // namespace anf::eval

@@ -36,8 +36,12 @@ private:
     uint64_t bytes = 0;
   };
 
-  Verdict judge(const Region &region);
-  Sample drawCuts(const Region &region, unsigned number) const;
+  struct Evidence;
+
+  Verdict tryWhole(TermPair roots, Evidence &evidence);
+  Verdict tryCuts(const Region &region, Evidence &evidence);
+  std::optional<Verdict> trySample(TermPair roots, Sample &sample, uint64_t mostBytes,
+                                   Evidence &evidence);
   std::optional<Literal> evaluate(const Term *root, Sample &sample, uint64_t mostBytes);
   std::optional<Literal> compute(const Term &term, const Sample &sample) const;
   std::optional<Literal> runOperator(const Term &term, const Sample &sample,

@@ -12,7 +12,7 @@ static constexpr unsigned MostPairings = 64;
 static constexpr unsigned MostSchedules = 32;
 
 PathChecker::PathChecker(const Subjects &subjects, Explorer &explorer)
-    : Given(subjects), Paths(explorer),
+    : Given(subjects), Paths(explorer), Table(subjects.foldsLargeTensors),
       Evaluator(subjects.options.seed, !subjects.options.allowFrozenWeights),
       Runs{{*subjects.modules[Before], Before, Table, *this},
            {*subjects.modules[After], After, Table, *this}},

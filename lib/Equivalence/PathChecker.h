@@ -38,6 +38,7 @@ struct Subjects {
   Interface &interface;
   /// `allowNumeric` and `allowFrozenWeights` say what this exploration does.
   EquivalenceOptions options;
+  bool foldsLargeTensors = false;
 };
 
 class PathChecker final : private Oracle {
@@ -48,8 +49,10 @@ public:
   PathResult check();
 
   const Trace &trace(Side side) const { return Runs[side].trace(); }
-  /// Terms are kept from path to path, which saves time until there are very many.
   EquivalenceReport::Rounding rounding() const { return Evaluator.rounding(); }
+  bool skippedFold() const { return Table.skippedFold(); }
+  /// Terms are kept from path to path, which saves time until there are very many.
+
   size_t numTerms() const { return Table.size(); }
   /// Whether the data of this weight of the first model went into a comparison of real tensors.
   bool evaluated(const Weight &weight) {

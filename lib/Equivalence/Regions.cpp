@@ -114,29 +114,27 @@ std::optional<Region> RegionSearch::next() {
         !reach(After, partners[After], ends[After]))
       break;
 
-    Region region{Roots};
-    SmallVector<TermPair> lopsided;
-    for (const Term *before : ends[Before]) {
-      TermPair cut{before, partners[Before][before]};
-      if (llvm::is_contained(ends[After], cut.after))
-        region.cuts.push_back(cut);
-      else
-        lopsided.push_back(cut);
+    auto isReached = [&](TermPair pair, Side side) {
+      const Term *term = side == Before ? pair.before : pair.after;
+      return partners[Before].lookup(pair.before) == pair.after &&
+             llvm::is_contained(ends[side], term);
+    };
+    // One half ends too soon at such a pair. The least likely of them is to blame.
+    auto isLopsided = [&](TermPair pair) {
+      return isReached(pair, Before) != isReached(pair, After);
+    };
+    if (auto last = llvm::find_if(llvm::reverse(Candidates), isLopsided);
+        last != Candidates.rend()) {
+      Candidates.erase(std::next(last).base());
+      continue;
     }
-    for (const Term *after : ends[After])
-      if (!llvm::is_contained(ends[Before], partners[After][after]))
-        lopsided.push_back({partners[After][after], after});
-
-    // One half ends too soon at a lopsided pair. The next region lies beyond this one's cuts.
-    ArrayRef<TermPair> spent = lopsided.empty() ? ArrayRef<TermPair>(region.cuts) : lopsided;
-    llvm::erase_if(Candidates, [&](TermPair candidate) {
-      return llvm::any_of(spent, [&](TermPair pair) {
-        return pair.before == candidate.before && pair.after == candidate.after;
-      });
-    });
-    IsSpent = spent.empty();
-    if (lopsided.empty())
-      return region;
+    // The next region lies beyond this one's cuts.
+    auto isCut = [&](TermPair pair) { return isReached(pair, Before); };
+    Region region{Roots};
+    llvm::copy_if(Candidates, std::back_inserter(region.cuts), isCut);
+    llvm::erase_if(Candidates, isCut);
+    IsSpent = region.cuts.empty();
+    return region;
   }
   return std::nullopt;
 }

@@ -158,6 +158,11 @@ std::optional<Literal> Terms::evaluate(const Term &apply) {
   if (!info || !info->kernel || !areConstants(apply.operands) || FoldingBudget <= 0)
     return std::nullopt;
   std::vector<Literal> operands = literalsOf(apply.operands);
+  auto isLarge = [](const Literal &operand) { return countBytes(operand) > (1 << 16); };
+  if (!FoldsLargeTensors && llvm::any_of(operands, isLarge)) {
+    SkippedFold = true;
+    return std::nullopt;
+  }
   OpCall call(*apply.node, operands, info);
   call.setElementLimit(std::min(FoldingBudget / 8 + 1, OpCall::DefaultElementLimit));
   Expected<Literal> result = runKernelAheadOfTime(call);

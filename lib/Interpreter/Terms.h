@@ -96,7 +96,11 @@ struct Term {
 
 class Terms {
 public:
+  explicit Terms(bool foldsLargeTensors) : FoldsLargeTensors(foldsLargeTensors) {}
+
   size_t size() const { return Count; }
+  /// Whether an operator on large constants was left as a term.
+  bool skippedFold() const { return SkippedFold; }
 
   const Term *constant(const Literal &literal);
   /// `type` must outlive the table. It is recorded only if the term is new.
@@ -130,6 +134,8 @@ private:
   const Operation *intern(Operation operation);
   std::optional<Literal> evaluate(const Term &apply);
 
+  bool FoldsLargeTensors;
+  bool SkippedFold = false;
   llvm::BumpPtrAllocator Arena;
   uint32_t Count = 0;
   llvm::DenseSet<const Term *, KeyInfo> Table;

@@ -24,6 +24,10 @@ static constexpr llvm::StringLiteral MissingWrites[] = {
 static constexpr llvm::StringLiteral MissingOperators[] = {"Addmm",
                                                            "Chunk",
                                                            "Clone",
+                                                           "DepthwiseConv2dNative",
+                                                           "ReLUV2",
+                                                           "ScalarToArray",
+                                                           "TupleToArray",
                                                            "EluExt",
                                                            "FloorDivScalar",
                                                            "Hardtanh",
@@ -42,12 +46,14 @@ static constexpr llvm::StringLiteral MissingOperators[] = {"Addmm",
 
 StringRef currentNameOf(StringRef opName) {
   static const llvm::StringSet<> retired = {
-      "make_tuple", "tuple_getitem",  "switch",       "TensorAdd",     "GatherV2",
-      "Gelu",       "GeluGrad",       "FastGelu",     "FastGeluGrad",  "Pack",
-      "Unpack",     "ResizeBilinear", "DynamicShape", "stop_gradient", "bool_not",
-      "scalar_add", "scalar_sub",     "scalar_mul",   "scalar_div",    "scalar_floordiv",
-      "scalar_mod", "scalar_pow",     "scalar_uadd",  "scalar_usub",   "scalar_eq",
-      "scalar_lt",  "scalar_le",      "scalar_gt",    "scalar_ge"};
+      "make_tuple",      "tuple_getitem",  "switch",        "TensorAdd",
+      "GatherV2",        "SparseGatherV2", "Gelu",          "GeluGrad",
+      "FastGelu",        "FastGeluGrad",   "Pack",          "Unpack",
+      "ResizeBilinear",  "DynamicShape",   "stop_gradient", "bool_not",
+      "scalar_add",      "scalar_sub",     "scalar_mul",    "scalar_div",
+      "scalar_floordiv", "scalar_mod",     "scalar_pow",    "scalar_uadd",
+      "scalar_usub",     "scalar_eq",      "scalar_lt",     "scalar_le",
+      "scalar_gt",       "scalar_ge"};
   if (!retired.contains(opName))
     return opName;
   const OpInfo *info = findOp(opName);
@@ -57,13 +63,15 @@ StringRef currentNameOf(StringRef opName) {
 /// An option that MindSpore now needs in another form, or null. It turns the attributes of an old
 /// file into operands as they are.
 static const OptionInfo *findOutdatedOption(const CNode &node, const OpInfo &info) {
+  // In a newer dialect, most operators that were tried take a scalar axis.
+  bool needsTuples = !node.module().info().hasOperandOptions() || info.name == "Squeeze";
   for (const OptionInfo &option : info.options) {
     if (option.operandSince == OptionInfo::Never)
       continue;
     std::optional<unsigned> index = ops::operandOf(info, option, countDataArgs(node));
     const Literal *value = index ? literalOf(node.arg(*index)) : node.attribute(option.name);
     if (value &&
-        ((option.encoding == OptionInfo::Encoding::Integers && value->asInteger()) ||
+        ((option.encoding == OptionInfo::Encoding::Integers && value->asInteger() && needsTuples) ||
          (option.encoding == OptionInfo::Encoding::Window && value->elements().size() > 2)))
       return &option;
   }

@@ -58,7 +58,7 @@ static constexpr llvm::StringLiteral PureOps =
     "SequenceCount SequenceIndex SequenceSliceGrad SequenceSliceSetItem SequenceStack "
     "SequenceUnstack SequenceZerosLike ShapeCalc ShapeMulGrad SoftMarginLossGrad SoftmaxBackward "
     "SoftmaxGrad SoftplusGradExt SpaceToBatch SparseFlashAttention SparseFlashAttentionGrad "
-    "SparseGatherV2 SparseSegmentMean SparseSegmentMeanGrad SparseSegmentSqrtNGrad "
+    "SparseSegmentMean SparseSegmentMeanGrad SparseSegmentSqrtNGrad "
     "SparseSegmentSumGrad SparseSliceGrad SparseSoftmaxCrossEntropyWithLogitsV2 "
     "SpeedFusionAttention SpeedFusionAttentionGrad SplitV STFT Svd SwiGLUDynamicQuant SwigluGrad "
     "ThresholdGrad TopKRouter TopPRouter TraceV2Grad TransposeBatchMatmulTranspose TransShape "

@@ -37,7 +37,9 @@ KINDS = {
     "k": lambda random, shape: np.resize(random.permutation(11), shape).astype(np.float32) - 4,
     "i": lambda random, shape: random.integers(0, 3, shape, np.int32),
     "l": lambda random, shape: random.integers(0, 3, shape, np.int64),
-    "n": lambda random, shape: random.integers(1, 9, shape, np.int32) * random.choice(np.int32([-1, 1]), shape),
+    "n": lambda random, shape: (
+        random.integers(1, 9, shape, np.int32) * random.choice(np.int32([-1, 1]), shape)
+    ),
     "p": lambda random, shape: random.integers(0, 2, shape).astype(bool),
     # A weight.
     "w": lambda random, shape: random.uniform(0.1, 0.9, shape).astype(np.float32),
@@ -105,7 +107,10 @@ def source_of(cases):
         results.append(f"self.layer{index}({expression})" if layer else expression)
     lines = ["class Cases(nn.Cell):", "  def __init__(self, value_of):", "    super().__init__()"]
     lines += [f"    {member}" for member in members]
-    lines += [f"  def construct(self, {', '.join(inputs)}):", f"    return ({'), ('.join(results)}),"]
+    lines += [
+        f"  def construct(self, {', '.join(inputs)}):",
+        f"    return ({'), ('.join(results)}),",
+    ]
     return PREAMBLE + "\n".join(lines) + "\n", list(inputs)
 
 
@@ -118,12 +123,14 @@ def _export(cases, folder):
     specification.loader.exec_module(module)
     ms.set_seed(0)
     inputs = [ms.Tensor(value_of(name)) for name in names]
-    ms.export(module.Cases(value_of), *inputs, file_name=str(folder / "model"), file_format="MINDIR")
+    ms.export(
+        module.Cases(value_of), *inputs, file_name=str(folder / "model"), file_format="MINDIR"
+    )
 
 
 def types_in(text):
     """The type of each operator's node in brief text, less the keys of references."""
-    return dict(re.findall(r"^ +(\S+) = \w+\(.* : (.+)$", re.sub(r' ref ".*?"', "", text), re.M))
+    return dict(re.findall(r"^ +(\S+) = \w+\(.* : (.+)$", re.sub(r' ref ".*?"', "", text), re.MULTILINE))
 
 
 class Trial:

@@ -19,9 +19,14 @@ LACKING = SECTIONS.pop("lacking")
 SAMPLERS = {"Dropout", "StandardLaplace", "StandardNormal", "UniformInt", "UniformReal"}
 # It needs the scratch space of its LSTM, so test_gradients.py runs it.
 IN_GRADIENTS = {"LSTMGrad"}
-# No export has these, or MindSpore cannot run them in a loaded model on the CPU.
+# No case's export has these, or MindSpore cannot run them in a loaded model on the CPU.
 UNSUPPORTED = {
-    "x",
+    "Arange", "Conv1DPadding", "Conv2DPadding", "Conv3DPadding", "ExpandAs", "GroupNormGrad",
+    "IndexFillScalar", "IndexFillTensor", "InplaceFillScalar", "InplaceFillTensor", "InplaceReLU",
+    "InplaceZero", "LayerNormGrad", "LerpScalar", "ListToTensor", "NLLLoss2d", "NeScalar",
+    "PixelShuffle", "SliceExt", "SplitTensor", "StopGradient", "Swiglu", "TensorToList", "TypeAs",
+    "UpsampleBicubic2DGrad", "UpsampleBilinear2DGrad", "UpsampleLinear1DGrad", "Vdot", "View",
+    "add", "bool_and", "bool_or", "greater", "greater_equal", "less", "less_equal", "mul", "sub",
 }  # fmt: skip
 
 
@@ -69,7 +74,9 @@ def test_every_kernel_has_a_case(trial_of, table):
 
 def test_lacking_layers_are_named_together(tmp_path):
     found = Trial(LACKING, tmp_path).difference(TOOLS)
-    listed = (Path(__file__).parents[2] / "docs" / "operators.md").read_text().split("## The table")[0]
+    listed = (
+        (Path(__file__).parents[2] / "docs" / "operators.md").read_text().split("## The table")[0]
+    )
     names = re.findall(r"'(\w+)'", found[found.index("operator '") :])
     assert len(names) >= 6
     assert [name for name in names if name not in listed] == []
@@ -83,7 +90,9 @@ def test_gradients_at_kinks(run_tool, tmp_path):
     calls = [(op, f"k1x{size}x4x6", 0) for size, op in enumerate(unary, 1)]
     calls += [(op, f"k{n}x11x1, k{n}x1x11", (0, 1)) for n, op in enumerate(binary, 1)]
     forward = Trial([f"{op} <- {args}" for op, args, _ in calls], tmp_path / "forward")
-    backward = Trial([f"ms.grad({op}, {by}) <- {args}" for op, args, by in calls], tmp_path / "back")
+    backward = Trial(
+        [f"ms.grad({op}, {by}) <- {args}" for op, args, by in calls], tmp_path / "back"
+    )
     assert backward.expected.error is None
     run_tool("anf-opt", forward.model, "--grad", "-o", tmp_path / "ours.mindir")
     ours = judge.run_ours(TOOLS, tmp_path / "ours.mindir", forward.inputs, tmp_path)

@@ -10,12 +10,12 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "bench" / "zoo"))
 
 import checks
 import export
-
 import judge
 
 TOOLS = judge.tools_folder()
 # A loop over tokens, and a model that is a gradient itself.
 NOT_TRAINED = {"decoder", "training_step"}
+PURE = ["--functionalize"]
 
 
 @pytest.fixture(scope="module", params=export.NETWORKS)
@@ -25,6 +25,12 @@ def folder(request, tmp_path_factory):
 
 def test_outputs(folder):
     checks.run(TOOLS, folder / "model.mindir", folder)
+
+
+def test_outputs_depend_on_inputs(folder):
+    with pytest.raises(RuntimeError, match="not as expected"):
+        flags = ["--random-inputs", f"--expect={folder}/expected.npz", "--tolerance=1e-2"]
+        checks.tool(TOOLS, "anf-run", folder / "model.mindir", *flags)
 
 
 def test_shapes(folder):
@@ -41,18 +47,18 @@ def test_gradient(folder, run_tool, tmp_path):
     if folder.name.removesuffix("-small") in NOT_TRAINED:
         return
     model, inputs = folder / "model.mindir", [np.load(path) for path in export.inputs_of(folder)]
-    run_tool("anf-opt", model, "--grad=weights", "-o", tmp_path / "weights.mindir")
+    run_tool("anf-opt", model, *PURE, "--grad=weights", "-o", tmp_path / "weights.mindir")
     (by_weights,) = judge.run_ours(TOOLS, tmp_path / "weights.mindir", inputs, tmp_path).results
     assert any(gradient.any() for gradient in by_weights.outputs)
     if inputs[0].dtype != np.float32:
         return
-    run_tool("anf-opt", model, "--grad", "-o", tmp_path / "input.mindir")
+    run_tool("anf-opt", model, *PURE, "--grad", "-o", tmp_path / "input.mindir")
     slope = judge.run_ours(TOOLS, tmp_path / "input.mindir", inputs, tmp_path).results[0].outputs[0]
 
     def total_at(x):
         outputs = judge.run_ours(TOOLS, model, [x], tmp_path).results[0].outputs
         return sum(output.sum(dtype=np.float64) for output in outputs)
 
-    step = slope * np.float32(0.01 / np.abs(slope).max())
+    step = slope * np.float32(0.002 / np.abs(slope).max())
     measured = (total_at(inputs[0] + step) - total_at(inputs[0] - step)) / 2
     assert measured == pytest.approx((slope * step).sum(dtype=np.float64), rel=0.1)

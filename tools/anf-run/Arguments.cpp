@@ -11,6 +11,7 @@
 #include "anf/Ops/Kernel.h"
 #include "anf/Support/Escape.h"
 
+#include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"
 
@@ -218,6 +219,10 @@ static StringRef shortName(const Parameter &input) {
   return input.name().substr(input.name().rfind(':') + 1);
 }
 
+static bool isNamed(const Parameter &input, const NamedArray &array) {
+  return shortName(input) == array.name || input.name() == array.name;
+}
+
 /// Arrays go to the next inputs by their names, or else in their order. An archive in which only
 /// some have an input's name is refused, since either reading may be a mistake.
 static Error appendArchive(StringRef path, ArrayRef<Parameter *> inputs,
@@ -226,15 +231,18 @@ static Error appendArchive(StringRef path, ArrayRef<Parameter *> inputs,
   ArrayRef<Parameter *> next =
       inputs.drop_front(std::min(arguments.size(), inputs.size())).take_front(arrays.size());
   auto placeOf = [&](const NamedArray &array) {
-    return llvm::find_if(next, [&](Parameter *input) {
-      return shortName(*input) == array.name || input->name() == array.name;
-    });
+    return llvm::find_if(next, [&](Parameter *input) { return isNamed(*input, array); });
   };
-  auto isNamed = [&](const NamedArray &array) { return placeOf(array) != next.end(); };
-  if (auto stray = llvm::find_if_not(arrays, isNamed);
-      stray != arrays.end() && next.size() == arrays.size() && llvm::any_of(arrays, isNamed))
-    return makeError(escape(path) + ": some arrays have the names of inputs, but " +
-                     quote(stray->name) + " does not");
+  auto namesAnInput = [&](const NamedArray &array) {
+    return llvm::any_of(inputs, [&](Parameter *input) { return isNamed(*input, array); });
+  };
+  llvm::SmallPtrSet<Parameter *const *, 8> taken;
+  if (next.size() == arrays.size() && llvm::any_of(arrays, namesAnInput))
+    for (const NamedArray &array : arrays)
+      if (placeOf(array) == next.end() || !taken.insert(placeOf(array)).second)
+        return makeError(escape(path) + ": its arrays go by name, but " + quote(array.name) +
+                         " is not one of the next " + Twine(next.size()) +
+                         " inputs, or comes twice");
   llvm::stable_sort(
       arrays, [&](const NamedArray &a, const NamedArray &b) { return placeOf(a) < placeOf(b); });
   for (const NamedArray &array : arrays)

@@ -43,7 +43,7 @@ static Expected<std::vector<NamedArray>> readArchive(StringRef path) {
     return makeError(error.message());
   std::unique_ptr<void, int (*)(unzFile)> archive(unzOpen64(path.str().c_str()), unzClose);
   if (!archive)
-    return makeError("it is not a .npz file");
+    return makeError("it is not a .npz file, or holds no array");
   std::vector<NamedArray> arrays;
   uint64_t bytesLeft = MostBytes;
   int status = unzGoToFirstFile(archive.get());

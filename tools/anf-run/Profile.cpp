@@ -17,7 +17,10 @@ void Profile::print(double totalSeconds, bool byNode, raw_ostream &stream) const
   std::map<std::string, Time> byLabel;
   Time ofKernels;
   for (auto [node, time] : OfNodes) {
-    std::string label = escape(node->opName()) + (byNode ? " " + escape(node->name()) : "");
+    std::string label = escape(node->opName());
+    if (byNode)
+      label +=
+          " " + (node->name().empty() ? "#" + std::to_string(node->id()) : escape(node->name()));
     for (Time *sum : {&byLabel[label], &ofKernels})
       *sum = {sum->seconds + time.seconds, sum->calls + time.calls};
   }

@@ -117,21 +117,43 @@ template <typename Sink> void ModelWriter::attributes(Sink &out, int number, Att
   }
 }
 
+/// Writes the attribute of a tensor with `data` in place of its own, which thus is never copied.
+template <typename Sink> static void fillOutline(Sink &out, StringRef attribute, StringRef data) {
+  for (FieldReader field(attribute); field.next();) {
+    if (field.tag() != bytesTag(AttributeProto::kTensorsFieldNumber)) {
+      out.raw(field.whole());
+      continue;
+    }
+    out.message(AttributeProto::kTensorsFieldNumber, [&](auto &out) {
+      for (FieldReader part(field.bytes()); part.next();)
+        if (part.tag() == bytesTag(TensorProto::kRawDataFieldNumber))
+          out.bytes(TensorProto::kRawDataFieldNumber, data);
+        else
+          out.raw(part.whole());
+    });
+  }
+}
+
 template <typename Sink> void ModelWriter::constantOnFirstUse(Sink &out, Value *value) {
   auto *constant = dyn_cast<Constant>(value);
   if (!constant || std::exchange(ConstantPass[constant], Pass) == Pass)
     return;
   StringRef content = constant->record().encoded().bytes;
-  constexpr size_t mostBytesCopied = 1 << 16;
-  if (const Tensor *tensor = OmitWeightData ? constant->literal().asTensor() : nullptr;
-      tensor && tensor->bytes().size() > mostBytesCopied) {
+  const Tensor *large =
+      content.empty() || OmitWeightData ? constant->literal().asTensor() : nullptr;
+  if (constexpr size_t mostBytesCopied = 1 << 16; large && large->bytes().size() <= mostBytesCopied)
+    large = nullptr;
+  if (large && OmitWeightData)
     OmittedConstants[Names(constant)] = constant->literal();
-    content = cached(&OmittedConstants, 0,
-                     [&] { return encodeAttribute("value", Literal::integer(0), Style); });
-  }
-  if (content.empty())
-    content = cached(&constant->record(), 0,
-                     [&] { return encodeAttribute("value", constant->literal(), Style); });
+  if (content.empty() || large)
+    content = cached(&constant->record(), 0, [&] {
+      if (!large)
+        return encodeAttribute("value", constant->literal(), Style);
+      Tensor outline =
+          Tensor(large->dtype(), large->shape(), "?", nullptr).withExtra(large->extra().str());
+      return encodeAttribute(
+          "value", OmitWeightData ? Literal::integer(0) : Literal::tensor(outline), Style);
+    });
   out.message(GraphProto::kNodeFieldNumber, [&](auto &out) {
     ExtraFields extra(constant->extra());
     out.bytes(NodeProto::kOutputFieldNumber, Names(constant));
@@ -139,7 +161,12 @@ template <typename Sink> void ModelWriter::constantOnFirstUse(Sink &out, Value *
       out.bytes(NodeProto::kNameFieldNumber, Names(constant));
     extra.writeBelow(out, NodeProto::kOpTypeFieldNumber);
     out.bytes(NodeProto::kOpTypeFieldNumber, ConstantOpType);
-    out.bytes(NodeProto::kAttributeFieldNumber, content);
+    if (large && !OmitWeightData)
+      out.message(NodeProto::kAttributeFieldNumber,
+                  [&](auto &out) { fillOutline(out, content, large->bytes()); });
+    else
+      out.bytes(NodeProto::kAttributeFieldNumber, content);
+
     extra.writeRest(out);
   });
 }

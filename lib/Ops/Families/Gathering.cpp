@@ -320,6 +320,7 @@ static void addScatters(Table &table, const std::string &suffix, Gradient gradie
 void addGatheringOps(Table &table) {
   table.add("Gather", 2, gather, inferMoved<gatherShape>, movedGradient)
       .alsoSpelled("GatherV2")
+      .alsoSpelled("SparseGatherV2")
       .operand("axis")
       .option("batch_dims", 0);
   table.add("GatherNd", 2, gatherNd, inferMoved<gatherNdShape>, movedGradient);

@@ -51,8 +51,9 @@ inline Formula relu6Slope(Formula x, Formula) {
 }
 inline Formula sigmoidSlope(Formula, Formula y) { return y * (1 - y); }
 inline Formula hardSigmoidSlope(Formula x, Formula) { return between(x, -3, 3) / 6; }
-inline Formula hardSwishSlope(Formula x, Formula y) {
-  return x.apply("HSigmoid") + x * hardSigmoidSlope(x, y);
+/// Unlike HSigmoid's, it takes the inner side at both kinks.
+inline Formula hardSwishSlope(Formula x, Formula) {
+  return x.apply("HSigmoid") + x * x.apply("Abs").mask("LessEqual", 3) / 6;
 }
 inline Formula siluSlope(Formula x, Formula) {
   Formula gate = x.apply("Sigmoid");

@@ -191,8 +191,9 @@ void Activity::visitOperator(CNode &node) {
   if (!writes && rule)
     return;
   std::string name = quote(node.opName());
-  std::string reason = writes ? name + " stores a value on the differentiated path"
-                              : "there is no gradient rule for " + name;
+  std::string reason =
+      writes ? name + " stores a value on the differentiated path; --functionalize may remove it"
+             : "there is no gradient rule for " + name;
   if (writes)
     Obstacles.push_back({store, &node, reason});
   if (!rule)
