@@ -71,9 +71,11 @@ bool Matcher::pairDraws(TermPair pair) {
 static bool mayBeRewrite(const Term &before, const Term &after) {
   if (before.skeleton == after.skeleton)
     return false;
-  // Sequences are compared by their items.
-  if (!before.hasHeadOf(after) || before.kind == Term::Kind::Item)
+  if (!before.hasHeadOf(after))
     return true;
+  // Sequences are compared by their items.
+  if (before.kind == Term::Kind::Item && before.operands.front()->kind != Term::Kind::Item)
+    return mayBeRewrite(*before.operands.front(), *after.operands.front());
   SmallVector<TermPair, 2> differing;
   for (auto [left, right] : llvm::zip(before.operands, after.operands))
     if (left->skeleton != right->skeleton)

@@ -287,7 +287,8 @@ Numeric::Verdict Numeric::compare(const Region &region) {
   Verdict found =
       region.cuts.empty() ? tryWhole(region.roots, evidence) : tryCuts(region, evidence);
   if (found == Verdict::Agree && !evidence.varies)
-    found = Verdict::Differ;
+    found = region.roots.before->literal && region.roots.after->literal ? Verdict::NearMiss
+                                                                        : Verdict::Differ;
   if (found == Verdict::Agree)
     Worst = evidence.worst;
   return verdict->second = found;
