@@ -20,7 +20,7 @@ target_include_directories(anfSupport SYSTEM PUBLIC $<BUILD_INTERFACE:${LLVM_INC
 find_path(DNNL_INCLUDE_DIR oneapi/dnnl/dnnl_version.h REQUIRED DOC "From Debian's libdnnl-dev")
 find_path(EIGEN_INCLUDE_DIR Eigen/Core PATH_SUFFIXES eigen3 REQUIRED DOC "From Debian's libeigen3-dev")
 target_include_directories(anfOps SYSTEM PRIVATE ${DNNL_INCLUDE_DIR} ${EIGEN_INCLUDE_DIR})
-target_compile_options(anfOps PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
+target_compile_options(anfOps PRIVATE -ftree-vectorize)
 
 protobuf_generate_cpp(generated_source generated_header Formats/MindIR/MindIR.proto)
 target_sources(anfFormats PRIVATE ${generated_source})

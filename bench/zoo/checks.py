@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from mindspore.train.mind_ir_pb2 import ModelProto
 
-from export import inputs_of
+from export_zoo import inputs_of
 
 FOLDING = ["--freeze-weights", "--fold-batchnorm", "-O"]
 

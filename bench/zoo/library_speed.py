@@ -19,7 +19,7 @@ from pathlib import Path
 import numpy as np
 
 import checks
-import export
+import export_zoo
 import judge
 
 DNNL = ctypes.CDLL("libdnnl.so.2")
@@ -108,7 +108,7 @@ def main() -> int:
     tools = judge.tools_folder()
     print("| Model | Kernel | anf-run, ms | Share of oneDNN's speed |\n|---|---|---|---|")
     for name in ("resnet50", "gpt2"):
-        folder = export.export(name, export.CACHE)
+        folder = export_zoo.export(name, export_zoo.CACHE)
         runs = []
         for _ in range(5):
             report = checks.run(tools, folder / "model.mindir", folder, "--profile").stderr

@@ -14,7 +14,7 @@ import mindspore as ms
 import numpy as np
 
 import checks
-import export
+import export_zoo
 import judge
 
 REPEATS = 3
@@ -42,7 +42,7 @@ def seconds(work: Callable[[], object], repeats: int = REPEATS) -> float:
 def time_mindspore(folder: Path) -> tuple[float, float]:
     """Its load and first call, which leave out its import, and its best call after those."""
     ms.runtime.dispatch_threads_num(len(os.sched_getaffinity(0)))
-    inputs = [ms.Tensor(np.load(path)) for path in export.inputs_of(folder)]
+    inputs = [ms.Tensor(np.load(path)) for path in export_zoo.inputs_of(folder)]
     start = time.perf_counter()
     cell = ms.nn.GraphCell(ms.load(str(folder / "model.mindir")))
     judge.flatten(cell(*inputs))
@@ -56,7 +56,7 @@ def measure(tools: Path, folder: Path, scratch: Path) -> list[str]:
     whole = seconds(lambda: reports.append(checks.run(tools, model, folder, "--profile")))
     run = min(float(report.stderr.splitlines()[-1].split()[0]) for report in reports) / 1000
     error = max(map(float, re.findall(r"within (\S+)", reports[0].stdout)), default=0)
-    first, steady = judge.isolated(partial(time_mindspore, folder), export.MOST_SECONDS).value
+    first, steady = judge.isolated(partial(time_mindspore, folder), export_zoo.MOST_SECONDS).value
     # What the check adds to the passes.
     output = Path(os.devnull)
     passes = seconds(lambda: checks.tool(tools, "anf-opt", model, *checks.FOLDING, "-o", output))
@@ -75,12 +75,12 @@ def measure(tools: Path, folder: Path, scratch: Path) -> list[str]:
 
 
 def main() -> int:
-    parser = export.parser_for(__doc__)
+    parser = export_zoo.parser_for(__doc__)
     parser.add_argument("--bin", type=Path, default=judge.tools_folder())
     options = parser.parse_args()
     print(f"| {' | '.join(COLUMNS)} |\n{'|---' * len(COLUMNS)}|")
-    for name in export.chosen_models(parser, options):
-        folder = export.export(name, options.cache, options.small)
+    for name in export_zoo.chosen_models(parser, options):
+        folder = export_zoo.export(name, options.cache, options.small)
         with tempfile.TemporaryDirectory() as scratch:
             print(f"| {' | '.join(measure(options.bin, folder, Path(scratch)))} |", flush=True)
     return 0

@@ -194,6 +194,26 @@ static Numeric::Verdict compareTensors(const Tensor &a, const Tensor &b,
   return Agree;
 }
 
+/// Each plane of an image is a set of sums of its own, so a faint one gets a tolerance to match.
+static bool havePlanesAlike(const Tensor &a, const Tensor &b) {
+  constexpr int64_t leastElements = 16;
+  constexpr double ofPlane = 1e-4, ofWhole = 2e-6;
+  int64_t count = a.shape().size() < 4 ? 0 : *countElements(a.shape().drop_front(2));
+  if (a.dtype() != DType::F32 || count < leastElements)
+    return true;
+  double largest = 0, largestStray = 0;
+  for (size_t size = count * sizeof(float), start = 0; start < a.bytes().size(); start += size) {
+    auto planeOf = [&](const Tensor &image) {
+      return Tensor(DType::F32, count, image.bytes().substr(start, size), nullptr);
+    };
+    Distance distance = measureDistance(planeOf(a), planeOf(b));
+    largest = std::max(largest, distance.largest);
+    if (distance.ofLargest() > ofPlane)
+      largestStray = std::max(largestStray, distance.largestGap);
+  }
+  return largestStray <= ofWhole * largest;
+}
+
 /// What the samples of one region have shown so far.
 struct Numeric::Evidence {
   EquivalenceReport::Rounding worst;
@@ -217,6 +237,8 @@ std::optional<Numeric::Verdict> Numeric::trySample(TermPair roots, Sample &sampl
   Verdict verdict = compareTensors(*tensor, llvm::cantFail(toTensor(*right)), &evidence.worst);
   if (verdict != Verdict::Agree)
     return verdict;
+  if (evidence.isPolynomial && !havePlanesAlike(*tensor, llvm::cantFail(toTensor(*right))))
+    return Verdict::NearMiss;
   if (!evidence.first)
     evidence.first = tensor;
   evidence.varies = evidence.varies || evidence.isPolynomial ||

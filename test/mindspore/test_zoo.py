@@ -9,7 +9,7 @@ import pytest
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "bench" / "zoo"))
 
 import checks
-import export
+import export_zoo
 import judge
 
 TOOLS = judge.tools_folder()
@@ -18,9 +18,9 @@ NOT_TRAINED = {"decoder", "training_step"}
 PURE = ["--functionalize"]
 
 
-@pytest.fixture(scope="module", params=export.NETWORKS)
+@pytest.fixture(scope="module", params=export_zoo.NETWORKS)
 def folder(request, tmp_path_factory):
-    return export.export(request.param, tmp_path_factory.mktemp("zoo"), small=True)
+    return export_zoo.export(request.param, tmp_path_factory.mktemp("zoo"), small=True)
 
 
 def test_outputs(folder):
@@ -46,7 +46,10 @@ def test_folding_is_accepted_and_a_mistake_is_not(folder, tmp_path):
 def test_gradient(folder, run_tool, tmp_path):
     if folder.name.removesuffix("-small") in NOT_TRAINED:
         return
-    model, inputs = folder / "model.mindir", [np.load(path) for path in export.inputs_of(folder)]
+    model, inputs = (
+        folder / "model.mindir",
+        [np.load(path) for path in export_zoo.inputs_of(folder)],
+    )
     run_tool("anf-opt", model, *PURE, "--grad=weights", "-o", tmp_path / "weights.mindir")
     (by_weights,) = judge.run_ours(TOOLS, tmp_path / "weights.mindir", inputs, tmp_path).results
     assert any(gradient.any() for gradient in by_weights.outputs)

@@ -182,10 +182,8 @@ std::string describeCase(const CNode &node, ArrayRef<Literal> values, ArrayRef<F
 unsigned compareWithKernel(const OpInfo &info) {
   // The elements of these operators' inputs decide the shapes of their results.
   static const llvm::StringSet<> dependsOnData = {
-      "NonZero",           "MaskedSelect",  "Range",   "Arange",
-      "BincountExt",       "ListDiff",      "Unique",  "Unique2",
-      "UniqueConsecutive", "ConstantPadND", "NewFull", "NewOnes",
-      "NewZeros",          "OneHotExt"};
+      "NonZero", "MaskedSelect",      "Range",        "Arange", "BincountExt", "ListDiff", "Unique",
+      "Unique2", "UniqueConsecutive", "ConstantPadND"};
   constexpr unsigned wanted = 60, mostTries = 3000;
   Module module;
   Graph &main = *module.createGraph("main");
@@ -223,7 +221,11 @@ unsigned compareWithKernel(const OpInfo &info) {
       std::string error = toString(inferred.takeError());
       if (!isValid)
         continue;
-      bool mustBeExact = round == 0 && !dependsOnData.contains(info.name);
+      // Nor is much known of an option that is given as a tensor.
+      auto isTensor = [](const Literal &value) { return value.asTensor() != nullptr; };
+      bool mustBeExact =
+          round == 0 && !dependsOnData.contains(info.name) &&
+          !(info.definition && llvm::any_of(llvm::drop_begin(values, info.numInputs), isTensor));
       if (!error.empty() || !isTrueOf(*inferred, *actual) ||
           (mustBeExact && inferred->type() != actual->type())) {
         ADD_FAILURE() << describeCase(node, values, facts) << "\ngives " << actual->type().str()

@@ -106,6 +106,8 @@ static void addSegmentOps(Table &table) {
               })
       .shapeRule([](ShapeCall &call) -> Inferred {
         ANF_TRY(weights, call.optionFact("weights"));
+        if (!weights.type().isKnown())
+          return notKnown();
         return Fact::tensor(weights.type().isTensor() ? weights.type().dtype() : DType::I64,
                             UnknownDim);
       })
