@@ -3,6 +3,8 @@
 
 #include "llvm/ADT/StringExtras.h"
 
+#include <array>
+
 namespace anf {
 namespace ops {
 
@@ -118,13 +120,19 @@ static ops::Table &makeTable(unsigned capacity, ArrayRef<void (*)(ops::Table &)>
 static ops::Table &described() {
   using namespace ops;
   static Table &table =
-      makeTable(800, {addArithmeticOps, addUnaryOps,       addScalarOps,      addReductionOps,
-                      addReshapingOps,  addSlicingOps,     addJoiningOps,     addGatheringOps,
-                      addSearchOps,     addSequenceOps,    addCreationOps,    addUpdateOps,
-                      addLinearOps,     addRecurrentOps,   addConvolutionOps, addPoolOps,
-                      addResizeOps,     addPaddingOps,     addScatterOps,     addOrderOps,
-                      addMatrixOps,     addFunctionOps,    addActivationOps,  addLossOps,
-                      addBackwardOps,   addArrangementOps, addStatisticOps,   addNormalizationOps});
+      makeTable(500, {addArithmeticOps, addUnaryOps, addScalarOps, addReductionOps, addReshapingOps,
+                      addSlicingOps, addJoiningOps, addGatheringOps, addSearchOps, addSequenceOps,
+                      addCreationOps, addUpdateOps, addLinearOps, addRecurrentOps,
+                      addConvolutionOps, addPoolOps, addPaddingOps, addNormalizationOps});
+  return table;
+}
+
+/// Apart, so that a run on a model with none of these does not pay for declaring them.
+static ops::Table &rare() {
+  using namespace ops;
+  static Table &table = makeTable(400, {addResizeOps, addScatterOps, addOrderOps, addMatrixOps,
+                                        addFunctionOps, addActivationOps, addLossOps,
+                                        addBackwardOps, addArrangementOps, addStatisticOps});
   return table;
 }
 
@@ -134,7 +142,10 @@ static const ops::Table &onlyNamed() {
   return table;
 }
 
-bool ops::isBuiltIn(const OpInfo &info) { return !described().isCustom(info); }
+bool ops::isBuiltIn(const OpInfo &info) {
+  return !described().isCustom(info) &&
+         (described().find(info.name) == &info || !rare().isCustom(info));
+}
 
 const OptionInfo *OpInfo::findOption(StringRef optionName) const {
   for (const OptionInfo &option : options)
@@ -147,7 +158,10 @@ const OpInfo *findOp(StringRef opName) {
   StringRef name = stripSignaturePrefix(opName);
   if (const OpInfo *info = described().find(name))
     return info;
-  return classifyBuiltin(name) == Builtin::None ? onlyNamed().find(name) : nullptr;
+  if (classifyBuiltin(name) != Builtin::None)
+    return nullptr;
+  const OpInfo *info = rare().find(name);
+  return info ? info : onlyNamed().find(name);
 }
 
 const OpInfo *findOp(const CNode &node) {
@@ -160,19 +174,19 @@ const OpInfo *findOp(const CNode &node) {
 
 std::vector<const OpInfo *> allOps() {
   std::vector<const OpInfo *> result;
-  for (const OpDeclaration &op : described().all())
-    if (described().find(op.info().name) == &op.info())
-      result.push_back(&op.info());
-  for (const OpDeclaration &op : onlyNamed().all())
-    if (!described().find(op.info().name))
-      result.push_back(&op.info());
+  for (const ops::Table *table :
+       std::array<const ops::Table *, 3>{&described(), &rare(), &onlyNamed()})
+    for (const OpDeclaration &op : table->all())
+      if (findOp(op.info().name) == &op.info())
+        result.push_back(&op.info());
   llvm::sort(result, [](const OpInfo *a, const OpInfo *b) { return a->name < b->name; });
   return result;
 }
 
 Error registerOp(OpInfo info) {
   const OpInfo *named = onlyNamed().find(info.name);
-  return described().addCustom(std::move(info), named);
+  ops::Table &table = !described().find(info.name) && rare().find(info.name) ? rare() : described();
+  return table.addCustom(std::move(info), named);
 }
 
 } // namespace anf
