@@ -53,8 +53,13 @@ static bool isMadeUp(const Term &term) {
 std::optional<Literal> Numeric::runOperator(const Term &term, const Sample &sample,
                                             std::optional<unsigned> writtenOperand) const {
   std::vector<Literal> operands;
-  for (const Term *operand : term.operands)
-    operands.push_back(*sample.values.lookup(operand));
+  for (const Term *operand : term.operands) {
+    // What an operator wrote cannot be told if it is a cut, since its operands then have no values.
+    std::optional<Literal> value = sample.values.lookup(operand);
+    if (!value)
+      return std::nullopt;
+    operands.push_back(std::move(*value));
+  }
   OpCall call(*term.node, operands, term.operation->info);
   // The n-th draw of a kind gets the same numbers in both models.
   Random random(Random(Seed + sample.number, term.operation->id).next(), term.number / 2);
