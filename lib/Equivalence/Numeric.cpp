@@ -50,17 +50,23 @@ static bool isMadeUp(const Term &term) {
   }
 }
 
-std::optional<Literal> Numeric::runOperator(const Term &term, const Sample &sample,
-                                            std::optional<unsigned> writtenOperand) const {
+std::optional<std::vector<Literal>> Numeric::Sample::operandsOf(const Term &term) const {
   std::vector<Literal> operands;
   for (const Term *operand : term.operands) {
-    // What an operator wrote cannot be told if it is a cut, since its operands then have no values.
-    std::optional<Literal> value = sample.values.lookup(operand);
+    std::optional<Literal> value = values.lookup(operand);
     if (!value)
       return std::nullopt;
     operands.push_back(std::move(*value));
   }
-  OpCall call(*term.node, operands, term.operation->info);
+  return operands;
+}
+
+std::optional<Literal> Numeric::runOperator(const Term &term, const Sample &sample,
+                                            std::optional<unsigned> writtenOperand) const {
+  std::optional<std::vector<Literal>> operands = sample.operandsOf(term);
+  if (!operands)
+    return std::nullopt;
+  OpCall call(*term.node, *operands, term.operation->info);
   // The n-th draw of a kind gets the same numbers in both models.
   Random random(Random(Seed + sample.number, term.operation->id).next(), term.number / 2);
   auto draw = [&] { return random.next(); };
@@ -71,7 +77,7 @@ std::optional<Literal> Numeric::runOperator(const Term &term, const Sample &samp
   for (const OpCall::Write &write : call.writes())
     if (write.operand == *writtenOperand)
       return Literal::tensor(write.value);
-  return operands[*writtenOperand];
+  return (*operands)[*writtenOperand];
 }
 
 /// Keeps each element's sign, and roughly its size.
@@ -91,13 +97,9 @@ std::optional<Literal> Numeric::compute(const Term &term, const Sample &sample) 
     Random random(Seed + sample.number, term.id);
     return valueOrNone(randomValue(term.type(), random, Spreads[sample.number % Spreads.size()]));
   }
-  std::vector<Literal> operands;
-  for (const Term *operand : term.operands) {
-    std::optional<Literal> value = sample.values.lookup(operand);
-    if (!value)
-      return std::nullopt;
-    operands.push_back(std::move(*value));
-  }
+  std::optional<std::vector<Literal>> operands = sample.operandsOf(term);
+  if (!operands)
+    return std::nullopt;
   switch (term.kind) {
   case Term::Kind::Weight: {
     // Values such as a variance are not arbitrary, so a weight stays near its own.
@@ -108,11 +110,11 @@ std::optional<Literal> Numeric::compute(const Term &term, const Sample &sample) 
     return data ? std::optional(Literal::tensor(*data)) : std::nullopt;
   }
   case Term::Kind::Tuple:
-    return Literal::tuple(std::move(operands));
+    return Literal::tuple(std::move(*operands));
   case Term::Kind::List:
-    return Literal::list(std::move(operands));
+    return Literal::list(std::move(*operands));
   case Term::Kind::Item: {
-    ArrayRef<Literal> elements = operands.front().elements();
+    ArrayRef<Literal> elements = operands->front().elements();
     size_t position = term.number < 0 ? elements.size() + term.number : term.number;
     return position < elements.size() ? std::optional(elements[position]) : std::nullopt;
   }
@@ -239,10 +241,11 @@ std::optional<Numeric::Verdict> Numeric::trySample(TermPair roots, Sample &sampl
   std::optional<Tensor> tensor = valueOrNone(toTensor(*left));
   if (!tensor || tensor->dtype() == DType::Bool)
     return Verdict::Differ;
-  Verdict verdict = compareTensors(*tensor, llvm::cantFail(toTensor(*right)), &evidence.worst);
+  Tensor other = llvm::cantFail(toTensor(*right));
+  Verdict verdict = compareTensors(*tensor, other, &evidence.worst);
   if (verdict != Verdict::Agree)
     return verdict;
-  if (evidence.isPolynomial && !havePlanesAlike(*tensor, llvm::cantFail(toTensor(*right))))
+  if (evidence.isPolynomial && !havePlanesAlike(*tensor, other))
     return Verdict::NearMiss;
   if (!evidence.first)
     evidence.first = tensor;

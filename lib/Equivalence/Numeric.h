@@ -30,6 +30,9 @@ public:
 private:
   struct Sample {
     explicit Sample(unsigned number) : number(number) {}
+    /// None if one has no value, as below a cut.
+    std::optional<std::vector<Literal>> operandsOf(const Term &term) const;
+
     unsigned number;
     /// None where a kernel failed, or no value could be made up.
     llvm::DenseMap<const Term *, std::optional<Literal>> values;
