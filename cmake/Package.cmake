@@ -30,6 +30,8 @@ install(TARGETS anf anfHeaders ${libraries} ${forwarding_targets} ${tools} EXPOR
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/anf ${ANF_FORWARDING_HEADERS}/anf TYPE INCLUDE)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/anf-opt
         PATTERN build EXCLUDE)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/passes/Canonicalize ${PROJECT_SOURCE_DIR}/passes/Deploy
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/anf-opt/rules FILES_MATCHING PATTERN *.rules)
 install(EXPORT anf NAMESPACE anf:: FILE anfTargets.cmake DESTINATION ${config_dir})
 
 list(TRANSFORM libraries REPLACE "^anf(.*)" "anf::\\1" OUTPUT_VARIABLE exported_libraries)

@@ -8,11 +8,12 @@ anf_add_library(MindSpore DEPENDS anf::Analysis)
 anf_add_library(Interpreter DEPENDS anf::Formats anf::MindSpore)
 anf_add_library(Equivalence DEPENDS anf::Interpreter)
 anf_add_library(Rewrite DEPENDS anf::MindSpore)
+anf_add_library(Rules DEPENDS anf::Rewrite anf::Interpreter)
 anf_add_library(Transforms DEPENDS anf::Rewrite)
 anf_add_library(Pass DEPENDS anf::Transforms ${CMAKE_DL_LIBS})
 anf_add_library(Generate DEPENDS anf::MindSpore)
 anf_add_library(Reduce DEPENDS anf::Formats)
-anf_add_library(Driver DEPENDS anf::Pass anf::Equivalence)
+anf_add_library(Driver DEPENDS anf::Pass anf::Equivalence anf::Rules)
 
 target_include_directories(anfSupport SYSTEM PUBLIC $<BUILD_INTERFACE:${LLVM_INCLUDE_DIRS}>)
 

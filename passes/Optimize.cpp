@@ -8,8 +8,8 @@ void registerOptimize(PassRegistry &registry) {
   // they are as small as they will get.
   registry.addPipeline("O", "Optimise: run the passes that keep the interface, to a fixed point",
                        "fixpoint{max=16}(inline-partials{keep-partial-arms},inline,simplify-tuples,"
-                       "fold,cse,flatten-switch{select-once},specialize,simplify-monads,dead-args,"
-                       "merge-graphs,lift-closures,dce)");
+                       "fold,cse,canonicalize{exact},flatten-switch{select-once},specialize,"
+                       "simplify-monads,dead-args,merge-graphs,lift-closures,dce)");
 }
 
 } // namespace anf

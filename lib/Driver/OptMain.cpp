@@ -4,6 +4,7 @@
 #include "HiddenCalls.h"
 #include "PassFlags.h"
 #include "PictureFlags.h"
+#include "RuleCheck.h"
 #include "anf/Driver/PluginFlag.h"
 #include "anf/Formats/MindIR/File.h"
 #include "anf/IR/Verify.h"
@@ -45,6 +46,7 @@ struct Options {
                               cl::desc("List the operators with their options, and exit")};
   cl::opt<bool> listLimits{"list-limits", cl::cat(toolOptions()),
                            cl::desc("List the caps that can cut a pass short, and exit")};
+  RuleCheckFlags ruleCheck;
   cl::opt<bool> verifyRunnable{"verify-runnable", cl::cat(checkingOptions()),
                                cl::desc("Fail unless the output has a form that MindSpore runs")};
 };
@@ -182,6 +184,12 @@ int optMain(int argc, const char *const *argv, PassRegistry &registry) {
     });
     return error ? reportError(std::move(error)) : 0;
   }
+  if (options.ruleCheck.isWanted() && options.input.getNumOccurrences())
+    return reportError(
+        makeError("--check-rules takes no model; --rules=FILE applies rules to one"));
+  if (options.ruleCheck.isWanted())
+    return options.ruleCheck.run();
+
   if (options.output.empty())
     return reportError(makeError("-o needs the name of a file"));
 

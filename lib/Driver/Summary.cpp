@@ -5,6 +5,9 @@
 #include "anf/Ops/Operator.h"
 #include "anf/Support/Escape.h"
 
+#include "anf/Ops/Work.h"
+#include "llvm/Support/FileSystem.h"
+
 #include "llvm/ADT/StringMap.h"
 
 #include <set>
@@ -15,13 +18,23 @@ namespace {
 
 struct Census {
   Census() = default;
-  explicit Census(const Module &module);
+  /// `file` holds the model, or is no regular file.
+  Census(const Module &module, StringRef file);
 
   std::vector<std::pair<StringRef, uint64_t>> totals;
+  std::optional<uint64_t> fileBytes;
+  bool lacksSizes = false;
   llvm::StringMap<uint64_t> operators;
 };
 
-Census::Census(const Module &module) {
+uint64_t tensorBytes(const Literal &literal) {
+  uint64_t bytes = literal.asTensor() ? literal.asTensor()->bytes().size() : 0;
+  for (const Literal &element : literal.elements())
+    bytes += tensorBytes(element);
+  return bytes;
+}
+
+Census::Census(const Module &module, StringRef file) {
   uint64_t bytes = 0, externalBytes = 0;
   for (const Weight *weight : module.weights()) {
     const Weight::Definition &definition = weight->definition();
@@ -29,17 +42,29 @@ Census::Census(const Module &module) {
     if (definition.storage == Weight::Storage::External)
       externalBytes += definition.data.bytes().size();
   }
-  totals = {{"graphs", module.numGraphs()},
-            {"nodes", module.numNodes()},
-            {"inputs", module.main().numParameters()},
-            {"weights", module.weights().size()},
-            {"bytes of weights", bytes},
-            {"of those, in data files", externalBytes}};
-  for (Graph &graph : module.graphs())
-    for (CNode &node : graph.nodes())
+  uint64_t constantBytes = 0, multiplyAdds = 0;
+  for (const Constant *constant : module.constants())
+    constantBytes += constant->hasUses() ? tensorBytes(constant->literal()) : 0;
+  for (Graph &graph : module.graphs()) {
+    for (CNode &node : graph.nodes()) {
       ++operators[node.primitive()            ? node.opName()
                   : isa<Graph>(node.callee()) ? "(direct call)"
                                               : "(indirect call)"];
+      std::optional<uint64_t> work = countMultiplyAdds(node);
+      multiplyAdds = llvm::SaturatingAdd(multiplyAdds, work.value_or(0));
+      lacksSizes |= !work;
+    }
+  }
+  totals = {{"graphs", module.numGraphs()},
+            {"nodes", module.numNodes()},
+            {"multiply-adds", multiplyAdds},
+            {"inputs", module.main().numParameters()},
+            {"weights", module.weights().size()},
+            {"bytes of weights and constants", bytes + constantBytes},
+            {"of those, in data files", externalBytes}};
+  if (uint64_t size = 0;
+      file != "-" && llvm::sys::fs::is_regular_file(file) && !llvm::sys::fs::file_size(file, size))
+    fileBytes = size;
 }
 
 std::vector<std::string> operatorsWithoutShapeRule(const Module &module) {
@@ -68,18 +93,23 @@ public:
   }
   void afterStage(Stage stage, const Module &module) override {
     if (stage == Stage::Read)
-      Before = Census(module);
+      Before = Census(module, TheJob->input);
   }
 
   Error finish(const Module *result) override {
     if (!result)
       return Error::success();
-    Census after(*result);
+    Census after(*result, TheJob->output);
     std::vector<TableRow> rows{heading("model")};
     for (size_t index = 0; index < after.totals.size(); ++index)
       rows.push_back(row(after.totals[index].first.str(), Before.totals[index].second,
                          after.totals[index].second));
+    if (Before.fileBytes && (after.fileBytes || !Compares))
+      rows.push_back(
+          row("bytes in the model's file", *Before.fileBytes, after.fileBytes.value_or(0)));
     printTable(rows);
+    if (Before.lacksSizes || after.lacksSizes)
+      messages() << "the multiply-adds leave out nodes whose sizes are not known\n";
 
     rows = {heading("operator")};
     for (StringRef name : operatorsByCount(after))
@@ -121,7 +151,7 @@ private:
   }
 
   cl::opt<bool> Wanted{"summary", cl::cat(reportingOptions()),
-                       cl::desc("Count graphs, operators and weights, before and after")};
+                       cl::desc("Count nodes, arithmetic and bytes, before and after")};
   bool Compares = false;
   Census Before;
 };

@@ -85,6 +85,10 @@ static unsigned nestingOf(const Type &type) {
   return deepest + type.isSequence();
 }
 
+static std::optional<int64_t> batchesOf(const Type &matrices) {
+  return matrices.shape().size() < 2 ? std::nullopt : countElements(matrices.shape().drop_back(2));
+}
+
 /// Why the CPU refuses these operands, as a phrase; null if it is not known to.
 static const char *whyRefused(const CNode &node, const OpInfo &info) {
   constexpr size_t mostAxes = 8;
@@ -102,6 +106,9 @@ static const char *whyRefused(const CNode &node, const OpInfo &info) {
   Type second = node.arg(1)->type();
   if ((name == "Add" || name == "RealDiv") && first.isTensor() && second.isScalar())
     return "its second operand is a number, and no tensor";
+  if (name == "BatchMatMul" && batchesOf(first) && batchesOf(second) &&
+      batchesOf(first) != batchesOf(second))
+    return "it would have to broadcast a batch, and gives wrong numbers";
   if (name == "AddExt" && first.isTensor() && second.isTensor() && first.dtype() != second.dtype())
     return "its operands differ in their element types";
   if (name == "InplaceAddExt" && first.isTensor() && first.dtype() == DType::Bool)

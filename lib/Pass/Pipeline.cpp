@@ -79,11 +79,27 @@ Expected<StringRef> PipelineParser::parseValue() {
 
 Error PipelineParser::parseOptions(StringRef passName, Pass &pass, bool inBraces,
                                    std::string &spelled) {
-  SmallVector<StringRef> names, given;
+  SmallVector<StringRef> names;
+  SmallVector<std::string> given;
   for (PassOption *option : pass.options())
     names.push_back(option->name());
+  const auto *positional = llvm::find_if(pass.options(), std::mem_fn(&PassOption::isPositional));
   while (inBraces ? !consume("}") : !Rest.trim().empty()) {
+    StringRef start = Rest.ltrim();
     StringRef name = takeName();
+    if (positional != pass.options().end() &&
+        !(llvm::is_contained(names, name) && startsWith(Rest, "="))) {
+      // A flag's value is one word of the shell, whatever it holds.
+      Rest = inBraces ? start : StringRef();
+      ANF_TRY(value, inBraces ? parseValue() : Expected<StringRef>(start));
+      if (value.empty())
+        return expected("a value or '}'");
+      ANF_CHECK((*positional)->parse(value));
+      StringRef mark = value.contains('\'') ? "\"" : "'";
+      given.push_back((mark + value + mark).str());
+      consume(",");
+      continue;
+    }
     if (name.empty())
       return expected(inBraces ? "an option or '}'" : "an option");
     const auto *found = llvm::find(names, name);
@@ -123,6 +139,11 @@ Error PipelineParser::addNamed(StringRef name, bool hasOptions, bool inBraces, P
     return PipelineParser(Registry, info->pipeline, Depth + 1).parseAll(pipeline);
   if (hasOptions)
     ANF_CHECK(parseOptions(name, *step.pass, inBraces, step.text));
+  if (const auto *named = dynamic_cast<const PipelinePass *>(step.pass.get())) {
+    Expected<std::string> text = named->pipeline();
+    return text ? PipelineParser(Registry, *text, Depth + 1).parseAll(pipeline)
+                : withContext(name, text.takeError());
+  }
   pipeline.push_back(std::move(step));
   return Error::success();
 }

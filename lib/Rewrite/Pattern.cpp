@@ -9,6 +9,8 @@ namespace anf {
 bool Root::matches(const CNode &node) const {
   if (Structure != Builtin::None)
     return node.builtin() == Structure;
+  if (Test)
+    return node.primitive() && Test(node);
   if (!OpName.empty())
     return match::appliesOp(node, OpName);
   switch (Selection) {

@@ -1,6 +1,7 @@
 #include "anf/Support/MappedFile.h"
 
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FileUtilities.h"
 
 #include <map>
 #include <mutex>
@@ -140,6 +141,25 @@ llvm::ErrorOr<std::unique_ptr<llvm::MemoryBuffer>> mapFile(StringRef path) {
                                              /*RequiresNullTerminator=*/false);
   close(descriptor);
   return buffer;
+}
+
+Expected<std::unique_ptr<llvm::MemoryBuffer>> mapTemporaryCopy(ArrayRef<StringRef> pieces) {
+  llvm::SmallString<128> path;
+  int descriptor = -1;
+  std::error_code error = llvm::sys::fs::createTemporaryFile("anf", "data", descriptor, path);
+  llvm::FileRemover remover(path, /*deleteIt=*/!error);
+  if (!error) {
+    llvm::raw_fd_ostream file(descriptor, /*shouldClose=*/true);
+    for (StringRef piece : pieces)
+      file << piece;
+    file.close();
+    error = file.error();
+    file.clear_error();
+  }
+  auto mapped = error ? error : mapFile(path);
+  if (!mapped)
+    return makeError("cannot write a temporary file: " + mapped.getError().message());
+  return std::move(*mapped);
 }
 
 bool isMapped(StringRef path) {

@@ -1,12 +1,14 @@
 // infer-shapes: work out the type and shape of every value from those of the inputs.
 //   graph @main(%x: f32[?,3]) { %y = Neg(%x) }  =>  graph @main(%x: f32[4,3]) { ... : f32[4,3] }
 // with batch=4. A graph that would serve two signatures is copied.
+#include "anf/Ops/Shapes.h"
 #include "anf/Pass/ModelInputs.h"
 #include "anf/Pass/PassRegistry.h"
 #include "anf/Support/Escape.h"
 #include "anf/Transforms/Types.h"
 
 #include "BakedSizes.h"
+#include "Batch.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace anf {
@@ -53,9 +55,20 @@ static Error setBatchSize(const Module &module, int64_t size, std::vector<Type> 
   for (Parameter *input : module.main().parameters())
     if (Type type = withBatchSize(input->type(), size, hasBatch); type != input->type())
       types[input->index()] = type;
-  if (!hasBatch)
-    return makeError("no input has an unknown first dimension; use input=NAME:[SHAPE]");
-  return Error::success();
+  if (hasBatch)
+    return Error::success();
+
+  // In a static export, the batch is the first dimension of the first input that has one.
+  std::optional<int64_t> old;
+  for (Parameter *input : module.main().parameters()) {
+    Shape shape = ops::shapeOf(input->type().shape());
+    if (shape.empty() || shape[0] < 0 || shape[0] != old.value_or(shape[0]))
+      continue;
+    old = std::exchange(shape[0], size);
+    types[input->index()] = Type::tensor(input->type().dtype(), shape);
+  }
+  return old ? Error::success()
+             : makeError("no input has a first dimension; use input=NAME:[SHAPE]");
 }
 
 namespace {
@@ -63,7 +76,9 @@ namespace {
 struct InferShapes final : Pass {
   Option<std::vector<std::string>> inputs{
       *this, "input", {}, "An input's new type, such as x:f32[4,?] or 0:[4,3]; may be repeated"};
-  Option<int64_t> batch{*this, "batch", 0, "The size of the inputs' unknown first dimensions"};
+  Option<int64_t> batch{*this, "batch", 0, "The size of the inputs' first dimension"};
+  Option<bool> dynamicBatch{*this, "dynamic-batch", false,
+                            "Make the inputs' first dimension unknown"};
   Option<bool> noClone{*this, "no-clone", false, "Join signatures, and copy no graph"};
   Option<uint64_t> budget{*this, "budget", InferenceOptions().budget,
                           "The most nodes to copy, beyond the number in the model"};
@@ -75,8 +90,10 @@ struct InferShapes final : Pass {
     InferenceOptions options{std::vector<Type>(module.main().numParameters()), !*noClone, *budget};
     if (*batch < 0)
       return makeError("the batch size cannot be " + Twine(*batch));
-    if (*batch != 0)
-      ANF_CHECK(setBatchSize(module, *batch, options.inputs));
+    if (*batch != 0 && *dynamicBatch)
+      return makeError("give batch or dynamic-batch, not both");
+    if (*batch != 0 || *dynamicBatch)
+      ANF_CHECK(setBatchSize(module, *dynamicBatch ? UnknownDim : *batch, options.inputs));
     for (StringRef setting : *inputs) {
       auto [name, text] = setting.rsplit(':');
       if (text.empty())
@@ -86,8 +103,10 @@ struct InferShapes final : Pass {
         return makeError(quote(name) + " cannot become a tensor: its type is " + type.str());
       ANF_CHECK(parseInputType(text, input->type()).moveInto(options.inputs[input->index()]));
     }
-    if (!*trustConstants)
+    if (!*trustConstants) {
+      releaseBatchSize(context.rewriter(), options);
       ANF_CHECK(checkForBakedSizes(module, options));
+    }
     return inferShapes(context.rewriter(), options);
   }
 };

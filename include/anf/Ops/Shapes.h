@@ -5,6 +5,10 @@
 
 #include "anf/IR/Tensor.h"
 
+namespace anf {
+class OptionReader;
+} // namespace anf
+
 namespace anf::ops {
 
 using Dims = ArrayRef<int64_t>;
@@ -69,6 +73,8 @@ struct StridedSlice {
   /// The entries whose begin, end or stride is not known.
   int64_t unknownMask = 0;
 };
+/// The options of a StridedSlice, which must be constants.
+Expected<StridedSlice> readStridedSlice(const OptionReader &options);
 /// Also gives a span for each dimension of `shape`, if its rank is known.
 Expected<Shape> stridedSliceShape(Dims shape, const StridedSlice &slice,
                                   SmallVectorImpl<Span> &spans);

@@ -22,6 +22,8 @@ public:
   virtual std::string str() const = 0;
   /// `text` is absent where the option is given by its name alone.
   virtual Error parse(std::optional<StringRef> text) = 0;
+  /// Whether its value may be given without its name, as in `--rules=FILE`.
+  virtual bool isPositional() const { return false; }
 
 protected:
   PassOption(Pass &pass, StringRef name, StringRef help);
@@ -94,6 +96,14 @@ public:
 private:
   friend class PassOption;
   std::vector<PassOption *> Options;
+};
+
+/// A named pipeline that has options. It is replaced by its passes before anything runs.
+class PipelinePass : public Pass {
+public:
+  /// As `PassManager::addPipeline` reads it.
+  virtual Expected<std::string> pipeline() const = 0;
+  Error run(PassContext &) final { return makeError("a pipeline runs only in a PassManager"); }
 };
 
 } // namespace anf

@@ -27,6 +27,14 @@ public:
   /// An operator, by name.
   Root(const char *opName) : Structure(classifyBuiltin(opName)), OpName(opName) {}
 
+  /// The nodes that apply a primitive and pass the test, which may look at nothing but the
+  /// primitive.
+  static Root primitives(std::function<bool(const CNode &)> test) {
+    Root root(AnyOperator);
+    root.Test = std::move(test);
+    return root;
+  }
+
   bool matches(const CNode &node) const;
   /// Whether it may match a node whose callee is no primitive.
   bool takesCalls() const;
@@ -35,6 +43,7 @@ private:
   Kind Selection = AnyNode;
   Builtin Structure = Builtin::None;
   std::string OpName;
+  std::function<bool(const CNode &)> Test;
 };
 
 /// A pattern changes nothing, and creates nothing, until it has matched. It edits only through

@@ -16,6 +16,8 @@ public:
   /// `counter` is what `--stats` counts this rewrite as. It must be a literal.
   static Outcome changed(llvm::StringLiteral counter = "rewrites") { return Outcome(counter); }
 
+  /// For a name that is no literal. It must last as long as the pass.
+  static Outcome changedBy(StringRef counter) { return Outcome(counter); }
   /// Lets a pattern use ANF_TRY. NotKnown declines the node, and any other error fails the pass.
   Outcome(Error error);
 

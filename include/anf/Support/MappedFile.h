@@ -14,6 +14,9 @@ namespace anf {
 /// `-` is standard input. What cannot be mapped, such as a pipe, is read into memory.
 llvm::ErrorOr<std::unique_ptr<llvm::MemoryBuffer>> mapFile(StringRef path);
 
+/// The pieces, one after another, in a temporary file that goes when the buffer does.
+Expected<std::unique_ptr<llvm::MemoryBuffer>> mapTemporaryCopy(ArrayRef<StringRef> pieces);
+
 /// Whether a living buffer from `mapFile` maps this file, under any name.
 bool isMapped(StringRef path);
 

@@ -75,7 +75,8 @@ void Lexer::advance() {
   } else if (startsWith(text, "x\"")) {
     kind = Token::Bytes;
     length += quotedLength(text.drop_front());
-  } else if (startsWith(text, "->")) {
+  } else if (startsWith(text, "->") || startsWith(text, "=>") ||
+             (StringRef("=!<>").contains(first) && startsWith(text.drop_front(), "="))) {
     length = 2;
   } else if (startsWith(text, "...")) {
     length = 3;
@@ -94,6 +95,7 @@ void Lexer::advance() {
 
 Token Lexer::take() {
   Token taken = Current;
+  TakenEnd = taken.text.end();
   if (!atEnd())
     advance();
   return taken;

@@ -42,6 +42,8 @@ public:
 
   const Token &peek() const { return Current; }
   const char *place() const { return Current.text.data(); }
+  /// Where the last token that was taken ends.
+  const char *endOfTaken() const { return TakenEnd; }
   Token take();
   bool atEnd() const { return Current.kind == Token::End; }
   /// Whether the next token is this word or punctuation.
@@ -81,6 +83,7 @@ private:
   StringRef Source;
   StringRef Rest;
   Token Current;
+  const char *TakenEnd = nullptr;
   std::string Message;
   llvm::BumpPtrAllocator Unquoted;
 };

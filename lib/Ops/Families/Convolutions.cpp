@@ -24,6 +24,16 @@ struct Convolution {
 };
 } // namespace
 
+/// Padding is zeros that are multiplied, so a tap that is not finite gives NaN where it falls
+/// there.
+template <typename T> static void spoilPadded(const Footprint &print, int64_t tap, T *plane) {
+  std::vector<bool> isInside(print.outputSize);
+  print.forEachPair(tap, [&](int64_t to, int64_t) { isInside[to] = true; });
+  for (int64_t place = 0; place < print.outputSize; ++place)
+    if (!isInside[place])
+      plane[place] = std::numeric_limits<T>::quiet_NaN();
+}
+
 template <Wanted Which, typename T>
 void Convolution::byLoops(const T *first, const T *second, T *result) const {
   // Groups share nothing, in any of the three.
@@ -47,6 +57,8 @@ void Convolution::byLoops(const T *first, const T *second, T *result) const {
                 else
                   result[tap] += first[output + to] * second[image + from];
               });
+              if (Which == Wanted::Output && !std::isfinite(weight))
+                spoilPadded(print, index % print.numTaps, result + output);
             }
           }
         }

@@ -6,7 +6,7 @@
 
 namespace anf::ops {
 
-static Error readMasks(const OpCall &call, StridedSlice &slice) {
+static Error readMasks(const OptionReader &call, StridedSlice &slice) {
   for (auto [name, field] : {std::pair("begin_mask", &slice.beginMask),
                              {"end_mask", &slice.endMask},
                              {"ellipsis_mask", &slice.ellipsisMask},
@@ -16,18 +16,23 @@ static Error readMasks(const OpCall &call, StridedSlice &slice) {
   return Error::success();
 }
 
-static Error readBounds(const OpCall &call, StridedSlice &slice) {
+static Error readBounds(const OptionReader &call, StridedSlice &slice) {
   for (auto [name, field] :
        {std::pair("begin", &slice.begin), {"end", &slice.end}, {"strides", &slice.strides}})
     ANF_CHECK(call.integers(name).moveInto(*field));
   return Error::success();
 }
 
+Expected<StridedSlice> readStridedSlice(const OptionReader &options) {
+  StridedSlice slice;
+  ANF_CHECK(readBounds(options, slice));
+  ANF_CHECK(readMasks(options, slice));
+  return slice;
+}
+
 static Result stridedSlice(OpCall &call) {
   ANF_TRY(input, call.tensor(0));
-  StridedSlice slice;
-  ANF_CHECK(readBounds(call, slice));
-  ANF_CHECK(readMasks(call, slice));
+  ANF_TRY(slice, readStridedSlice(call));
   SmallVector<Span> spans;
   ANF_TRY(shape, stridedSliceShape(input.shape(), slice, spans));
   return Literal::tensor(takeSpans(input, spans).reshaped(shape));

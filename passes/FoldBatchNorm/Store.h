@@ -1,0 +1,48 @@
+// Computes folded weights, and keeps them.
+#ifndef ANF_PASSES_FOLDBATCHNORM_STORE_H
+#define ANF_PASSES_FOLDBATCHNORM_STORE_H
+
+#include "Plan.h"
+
+#include "anf/Rewrite/Rewriter.h"
+
+#include "llvm/ADT/SetVector.h"
+
+#include <map>
+
+namespace anf::folding {
+
+/// New data goes into weights with new names, so no checkpoint can overwrite it with the old.
+class Store {
+public:
+  explicit Store(Rewriter &rewriter) : TheRewriter(rewriter) {}
+
+  /// Null where the plan leaves the filter as it is, or needs no bias. After an error, the module
+  /// is as it was.
+  Expected<std::pair<Value *, Value *>> filterAndBias(const Plan &plan);
+  /// Takes note that these operands are dropped, and gives what must be evaluated all the same.
+  SmallVector<Value *> release(ArrayRef<Value *> operands);
+  /// Removes the weights that were folded, if nothing else reads them.
+  void finish();
+
+private:
+  /// A layer that is applied many times is folded once. The key is the source, whether the result
+  /// is a weight, how the data was made from the source, and the factors or the bias.
+  using Key = std::tuple<Value *, bool, Shape, std::vector<double>>;
+
+  Value *keep(Value *source, const Tensor &data, bool asWeight);
+  SmallVector<Value *> prerequisites(ArrayRef<Value *> operands);
+  Error spill();
+
+  Rewriter &TheRewriter;
+  std::map<Key, Value *> Known;
+  llvm::SetVector<CNode *> OldLoads;
+  llvm::DenseSet<Value *> OldSources;
+  /// The new weights of a split model that are still in memory.
+  std::vector<Weight *> Unspilled;
+  uint64_t UnspilledBytes = 0;
+};
+
+} // namespace anf::folding
+
+#endif // ANF_PASSES_FOLDBATCHNORM_STORE_H
