@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 from mindspore.train.mind_ir_pb2 import ModelProto
 
-from export_zoo import inputs_of
+import judge
+from export_zoo import MOST_SECONDS, inputs_of
 
 FOLDING = ["--freeze-weights", "--fold-batchnorm", "-O"]
 
@@ -63,3 +64,18 @@ def mistakes_caught(tools: Path, folder: Path, scratch: Path) -> list[bool]:
         command = [tools / "anf-diff", folder / "model.mindir", scratch / "wrong.pb"]
         caught.append(subprocess.run(command, capture_output=True, check=False).returncode == 1)
     return caught
+
+
+def error_in_mindspore(model: Path, folder: Path) -> float:
+    """On the folder's inputs, as a fraction of the largest element that its own model gave."""
+    outcome = judge.run(model, [[np.load(path) for path in inputs_of(folder)]], MOST_SECONDS)
+    if outcome.error:
+        raise judge.Failure(outcome.error)
+    return distance(outcome.results[0].outputs, folder)
+
+
+def distance(outputs: list[np.ndarray], folder: Path) -> float:
+    pairs = list(zip(outputs, np.load(folder / "expected.npz").values(), strict=True))
+    if any(got.shape != want.shape for got, want in pairs):
+        return np.inf
+    return float(np.max([np.abs(got - want).max() / np.abs(want).max() for got, want in pairs]))

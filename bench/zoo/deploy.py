@@ -47,12 +47,8 @@ def time_alternately(
 ) -> tuple[list[list[float]], float]:
     """Each model's times, and the largest error of a first call, against the largest element."""
     inputs = [ms.Tensor(np.load(path)) for path in export_zoo.inputs_of(folder)]
-    expected = list(np.load(folder / "expected.npz").values())
     cells = [ms.nn.GraphCell(ms.load(str(model))) for model in models]
-    error = 0.0
-    for cell in cells:
-        for got, want in zip(judge.flatten(cell(*inputs)), expected, strict=True):
-            error = np.maximum(error, np.abs(got - want).max() / np.abs(want).max())
+    error = np.max([checks.distance(judge.flatten(cell(*inputs)), folder) for cell in cells])
     times: list[list[float]] = [[] for _ in cells]
     end = time.perf_counter() + seconds
     while len(times[0]) < 3 or time.perf_counter() < end:

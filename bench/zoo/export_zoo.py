@@ -29,10 +29,15 @@ MOST_BYTES = 12 << 30
 MOST_SECONDS = 900
 
 
-def _write(name: str, small: bool, folder: Path) -> str:
+def _write(name: str, small: bool, folder: Path, batch: int | None) -> str:
     resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
     ms.set_seed(0)
     network = NETWORKS[name](small)
+    if batch:
+        # Each sample is the first, turned by another amount.
+        network.inputs = [
+            np.stack([np.roll(array[0], step) for step in range(batch)]) for array in network.inputs
+        ]
     examples = inputs = [ms.Tensor(array) for array in network.inputs]
     if network.shapes:
         examples = [ms.Tensor(shape=s, dtype=x.dtype) for s, x in zip(network.shapes, inputs)]
@@ -44,14 +49,14 @@ def _write(name: str, small: bool, folder: Path) -> str:
     return network.describe(outputs[0]) if network.describe else ""
 
 
-def export(name: str, cache: Path, small: bool = False) -> Path:
+def export(name: str, cache: Path, small: bool = False, batch: int | None = None) -> Path:
     """The model's folder, which is whole or absent. Raises judge.Failure."""
-    folder = cache.resolve() / (f"{name}-small" if small else name)
+    folder = cache.resolve() / (name + "-small" * small + (f"-{batch}" if batch else ""))
     if not folder.is_dir():
         unfinished = folder.with_suffix(".part")
         shutil.rmtree(unfinished, ignore_errors=True)
         unfinished.mkdir(parents=True)
-        if words := judge.isolated(partial(_write, name, small, unfinished), MOST_SECONDS).value:
+        if words := judge.isolated(partial(_write, name, small, unfinished, batch), MOST_SECONDS).value:
             print(f"{name} writes: {words!r}")
         unfinished.rename(folder)
     return folder

@@ -5,6 +5,6 @@
 int main(int argc, char **argv) {
   anf::PassRegistry registry;
   anf::registerBuiltinPasses(registry);
-  registry.addPipeline("deploy", "What we run before a release", "fold-batchnorm,dce");
+  registry.addPipeline("release", "What we run before a release", "fold-batchnorm,dce");
   return anf::optMain(argc, argv, registry);
 }

@@ -74,8 +74,12 @@ static bool mayBeRewrite(const Term &before, const Term &after) {
   if (!before.hasHeadOf(after))
     return true;
   // Sequences are compared by their items.
-  if (before.kind == Term::Kind::Item && before.operands.front()->kind != Term::Kind::Item)
-    return mayBeRewrite(*before.operands.front(), *after.operands.front());
+  if (before.kind == Term::Kind::Item && before.operands.front()->kind != Term::Kind::Item) {
+    // One part of a Split does not depend on the others.
+    const Operation *source = before.operands.front()->operation;
+    return (source && source->info && source->info->has(OpInfo::MayAlias)) ||
+           mayBeRewrite(*before.operands.front(), *after.operands.front());
+  }
   SmallVector<TermPair, 2> differing;
   for (auto [left, right] : llvm::zip(before.operands, after.operands))
     if (left->skeleton != right->skeleton)
@@ -84,6 +88,12 @@ static bool mayBeRewrite(const Term &before, const Term &after) {
     return true;
   const Term *outer = differing.front().before;
   const OpInfo *info = before.operation ? before.operation->info : nullptr;
+  // A Shape hides values by right, and a -1 in a target stands for any arithmetic.
+  const Literal *target = differing.front().after->literal;
+  if (info &&
+      (info->name == "Shape" || (info->name == "Reshape" && target &&
+                                 llvm::is_contained(target->asIntegers().value_or(Shape()), -1))))
+    return true;
   return info && !outer->operands.empty() &&
          outer->operands.front()->skeleton == differing.front().after->skeleton &&
          (outer->operation == before.operation || info->has(OpInfo::MayAlias));

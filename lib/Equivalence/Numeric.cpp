@@ -88,6 +88,16 @@ static Tensor disturb(const Tensor &tensor, Random random) {
   return tensorOfDoubles(tensor.dtype(), tensor.shape(), values);
 }
 
+/// Unknown sizes change with the sample, so that a value which follows them is seen to vary. At
+/// first they are all alike, which suits most models.
+static Type sizedFor(const Type &type, unsigned sample) {
+  Shape shape(type.shape().begin(), type.shape().end());
+  for (unsigned axis = 0; axis < shape.size(); ++axis)
+    if (shape[axis] == UnknownDim)
+      shape[axis] = 2 + (sample + (sample < 4 ? 0 : axis)) % 3;
+  return type.isTensor() ? Type::tensor(type.dtype(), shape) : type;
+}
+
 /// The operands have been evaluated.
 std::optional<Literal> Numeric::compute(const Term &term, const Sample &sample) const {
   if (term.literal)
@@ -95,7 +105,9 @@ std::optional<Literal> Numeric::compute(const Term &term, const Sample &sample) 
   if (isMadeUp(term)) {
     // Which draws went into it is not known here, so it must differ from every other term.
     Random random(Seed + sample.number, term.id);
-    return valueOrNone(randomValue(term.type(), random, Spreads[sample.number % Spreads.size()]));
+    return valueOrNone(
+        randomValue(sample.hasCuts ? term.type() : sizedFor(term.type(), sample.number), random,
+                    Spreads[sample.number % Spreads.size()]));
   }
   std::optional<std::vector<Literal>> operands = sample.operandsOf(term);
   if (!operands)
@@ -185,15 +197,35 @@ static bool isPolynomial(const Region &region) {
   return true;
 }
 
+/// Mixed precision widens a layer's result just before the norm that is folded into it. Halves
+/// further back than that excuse nothing.
+static bool passesThroughHalves(const Region &region) {
+  constexpr unsigned mostSteps = 6;
+  const Term *term = region.roots.before;
+  for (unsigned step = 0; step < mostSteps && !term->operands.empty(); ++step) {
+    if (llvm::any_of(region.cuts, [&](TermPair cut) { return cut.before == term; }))
+      break;
+    if (Type type = typeOf(*term);
+        step > 0 && type.isTensor() && isFloat(type.dtype()) && dtypeSize(type.dtype()) == 2)
+      return true;
+    const auto *varying =
+        llvm::find_if(term->operands, [](const Term *operand) { return operand->varies; });
+    if (varying == term->operands.end())
+      break;
+    term = *varying;
+  }
+  return false;
+}
+
 /// Rounding errors follow the largest element of a sum, not the sum, so the tolerance does too.
-static Numeric::Verdict compareTensors(const Tensor &a, const Tensor &b,
+static Numeric::Verdict compareTensors(const Tensor &a, const Tensor &b, bool hasHalves,
                                        EquivalenceReport::Rounding *worst = nullptr) {
   using enum Numeric::Verdict;
   if (!isFloat(a.dtype()))
     return a == b ? Agree : Differ;
   Distance distance = measureDistance(a, b);
   EquivalenceReport::Rounding rounding{distance.ofLargest(),
-                                       dtypeSize(a.dtype()) == 2 ? 2e-2 : 1e-4};
+                                       hasHalves || dtypeSize(a.dtype()) == 2 ? 2e-2 : 1e-4};
   if (rounding.error > rounding.tolerance)
     return distance.totalGap <= 0.05 * distance.total ? NearMiss : Differ;
   if (worst)
@@ -225,6 +257,8 @@ static bool havePlanesAlike(const Tensor &a, const Tensor &b) {
 struct Numeric::Evidence {
   EquivalenceReport::Rounding worst;
   bool isPolynomial;
+  /// Whether the first model computes its result by way of 16-bit floats.
+  bool hasHalves;
   std::optional<Tensor> first = std::nullopt;
   bool varies = false;
 };
@@ -242,16 +276,16 @@ std::optional<Numeric::Verdict> Numeric::trySample(TermPair roots, Sample &sampl
   if (!tensor || tensor->dtype() == DType::Bool)
     return Verdict::Differ;
   Tensor other = llvm::cantFail(toTensor(*right));
-  Verdict verdict = compareTensors(*tensor, other, &evidence.worst);
+  Verdict verdict = compareTensors(*tensor, other, evidence.hasHalves, &evidence.worst);
   if (verdict != Verdict::Agree)
     return verdict;
-  if (evidence.isPolynomial && !havePlanesAlike(*tensor, other))
+  if (evidence.isPolynomial && !evidence.hasHalves && !havePlanesAlike(*tensor, other))
     return Verdict::NearMiss;
   if (!evidence.first)
     evidence.first = tensor;
   evidence.varies = evidence.varies || evidence.isPolynomial ||
                     evidence.first->shape() != tensor->shape() ||
-                    compareTensors(*evidence.first, *tensor) != Verdict::Agree;
+                    compareTensors(*evidence.first, *tensor, evidence.hasHalves) != Verdict::Agree;
   return verdict;
 }
 
@@ -283,9 +317,13 @@ Numeric::Verdict Numeric::tryCuts(const Region &region, Evidence &evidence) {
   size_t numSamples = numAlike + (region.cuts.size() > 1 ? region.cuts.size() : 0);
   auto run = [&](unsigned number, bool inMiniature, Evidence &found) {
     Sample sample(number);
+    sample.hasCuts = true;
     for (size_t index = 0; index < region.cuts.size(); ++index) {
       auto [before, after] = region.cuts[index];
       double scale = CutScales[number < numAlike ? number : number - numAlike == index ? 1 : 2];
+      // Beyond these, a half overflows or loses its digits.
+      if (evidence.hasHalves)
+        scale = std::clamp(scale, 0.1, 8.0);
       Random random(Seed + number, before->id);
       std::optional<Literal> value = valueOrNone(
           randomValue(inMiniature ? miniatureOf(typeOf(*before)) : typeOf(*before), random, scale));
@@ -313,7 +351,8 @@ Numeric::Verdict Numeric::compare(const Region &region) {
   auto [verdict, isNew] = Verdicts.try_emplace(std::move(key));
   if (!isNew)
     return verdict->second;
-  Evidence evidence{Worst, region.roots.before->varies && isPolynomial(region)};
+  Evidence evidence{Worst, region.roots.before->varies && isPolynomial(region),
+                    passesThroughHalves(region)};
   Verdict found =
       region.cuts.empty() ? tryWhole(region.roots, evidence) : tryCuts(region, evidence);
   if (found == Verdict::Agree && !evidence.varies)

@@ -37,6 +37,7 @@ private:
     /// None where a kernel failed, or no value could be made up.
     llvm::DenseMap<const Term *, std::optional<Literal>> values;
     uint64_t bytes = 0;
+    bool hasCuts = false;
   };
 
   struct Evidence;

@@ -50,4 +50,16 @@ std::optional<size_t> GetItemView::position(size_t length) const {
   return literal ? pickedBy(literal->asInteger(), length) : std::nullopt;
 }
 
+std::optional<Literal> spelledLiteral(Value *value) {
+  if (const Literal *literal = literalOf(value))
+    return *literal;
+  CNode *tuple = asBuiltin(value, Builtin::MakeTuple);
+  if (!tuple || !llvm::all_of(tuple->args(), literalOf))
+    return std::nullopt;
+  std::vector<Literal> elements;
+  for (Value *element : tuple->args())
+    elements.push_back(*literalOf(element));
+  return Literal::tuple(std::move(elements));
+}
+
 } // namespace anf

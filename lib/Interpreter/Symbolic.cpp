@@ -360,7 +360,7 @@ Error Symbolic::apply(Application &application) {
     Terms::learnType(term, *type);
   if (mustBeKept)
     recordEffect(application, term);
-  else if (term = Table.fold(term); !term->literal)
+  else if (term = Table.fold(term); term->kind == Term::Kind::Apply)
     Log.computed.push_back(term);
   if (!term->literal)
     term->origin[Which] = op.site;

@@ -14,8 +14,10 @@ Expected<Literal> OptionReader::option(StringRef name) const {
   std::optional<unsigned> index;
   if (option)
     index = ops::operandOf(*Info, *option, Values ? Values->size() : countDataArgs(Node));
+  std::optional<Literal> spelled =
+      index && !Values ? spelledLiteral(Node.arg(*index)) : std::nullopt;
   if (index)
-    value = Values ? &(*Values)[*index] : literalOf(Node.arg(*index));
+    value = Values ? &(*Values)[*index] : spelled ? &*spelled : nullptr;
   else
     value = option ? ops::attributeOrDefault(Node, *option) : Node.attribute(name);
   if (!value && !index) {

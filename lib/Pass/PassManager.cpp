@@ -25,6 +25,7 @@ struct PassManager::State final : RewriteObserver {
   void counted(StringRef counter, uint64_t amount) override;
   void declined(const Value &where, const Twine &reason) override;
   void reachedLimit(const Twine &limit) override;
+  bool wantsReasons() const override { return !wantRemarks.empty(); }
 
   const PassRegistry &registry;
   Pipeline pipeline;

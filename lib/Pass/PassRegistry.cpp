@@ -17,6 +17,15 @@ struct FunctionPass final : Pass {
 
 void PassRegistry::add(PassInfo info) {
   std::string name = info.name;
+  if (auto other = Passes.find(name);
+      other != Passes.end() && !Displaced.count(name) &&
+      other->second.has(PassInfo::YieldsName) != info.has(PassInfo::YieldsName)) {
+    if (info.has(PassInfo::YieldsName)) {
+      Displaced.emplace(name, std::move(info));
+      return;
+    }
+    Displaced.insert(Passes.extract(other));
+  }
   if (name.empty() || !llvm::isAlpha(name.front()) || !llvm::all_of(name, isNameCharacter))
     Problems.push_back(quote(name) + " cannot name a pass: use letters, digits and dashes");
   else if (name == FixpointName || !Passes.emplace(name, std::move(info)).second)
@@ -59,6 +68,11 @@ Error PassRegistry::takeErrors() {
   if (Problems.empty())
     return Error::success();
   return makeError(llvm::join(std::exchange(Problems, {}), "\n"));
+}
+
+const PassInfo *PassRegistry::findOriginal(StringRef name) const {
+  auto found = Displaced.find(name);
+  return found == Displaced.end() ? find(name) : &found->second;
 }
 
 const PassInfo *PassRegistry::find(StringRef name) const {

@@ -22,8 +22,9 @@ struct Fixpoint final : Pass {
 
 class PipelineParser {
 public:
-  PipelineParser(const PassRegistry &registry, StringRef text, unsigned depth)
-      : Registry(registry), Text(text), Rest(text), Depth(depth) {}
+  PipelineParser(const PassRegistry &registry, StringRef text, unsigned depth,
+                 bool isTrusted = false)
+      : Registry(registry), Text(text), Rest(text), Depth(depth), IsTrusted(isTrusted) {}
 
   Error parseAll(Pipeline &pipeline);
   /// For a pass given as a flag, where the whole text is its options.
@@ -52,6 +53,7 @@ private:
   StringRef Text;
   StringRef Rest;
   unsigned Depth;
+  bool IsTrusted;
 };
 
 } // namespace
@@ -125,7 +127,7 @@ Error PipelineParser::parseOptions(StringRef passName, Pass &pass, bool inBraces
 }
 
 Error PipelineParser::addNamed(StringRef name, bool hasOptions, bool inBraces, Pipeline &pipeline) {
-  const PassInfo *info = Registry.find(name);
+  const PassInfo *info = IsTrusted ? Registry.findOriginal(name) : Registry.find(name);
   if (!info) {
     SmallVector<StringRef> names{FixpointName};
     for (const PassInfo *known : Registry.all())
@@ -136,12 +138,14 @@ Error PipelineParser::addNamed(StringRef name, bool hasOptions, bool inBraces, P
   if (!step.pass && hasOptions)
     return makeError(name + " is a pipeline, and takes no options");
   if (!step.pass)
-    return PipelineParser(Registry, info->pipeline, Depth + 1).parseAll(pipeline);
+    return PipelineParser(Registry, info->pipeline, Depth + 1, info->has(PassInfo::Trusted))
+        .parseAll(pipeline);
   if (hasOptions)
     ANF_CHECK(parseOptions(name, *step.pass, inBraces, step.text));
   if (const auto *named = dynamic_cast<const PipelinePass *>(step.pass.get())) {
     Expected<std::string> text = named->pipeline();
-    return text ? PipelineParser(Registry, *text, Depth + 1).parseAll(pipeline)
+    return text ? PipelineParser(Registry, *text, Depth + 1, info->has(PassInfo::Trusted))
+                      .parseAll(pipeline)
                 : withContext(name, text.takeError());
   }
   pipeline.push_back(std::move(step));

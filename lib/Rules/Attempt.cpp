@@ -11,11 +11,13 @@
 
 namespace anf::rules {
 
-/// On one line.
-static std::string spell(const Expr &expr) {
+std::string Attempt::obstacle() const {
+  if (!condition)
+    return cause;
   SmallVector<StringRef> words;
-  llvm::SplitString(expr.text, words);
-  return "`" + escape(llvm::join(words, " ")) + "`";
+  llvm::SplitString(condition->text, words);
+  return "`" + escape(llvm::join(words, " ")) +
+         (cause.empty() ? "` is false" : "` is not known: " + cause);
 }
 
 /// Whether a value may have both types.
@@ -57,7 +59,8 @@ public:
   Attempt run();
 
 private:
-  Error tryMatch(ArrayRef<Term> bindings, unsigned &progress);
+  bool tryMatch(ArrayRef<Term> bindings);
+  Error rewrite(ArrayRef<Term> bindings, Evaluator &evaluator);
   Error checkReplacement(Evaluator &evaluator) const;
   void replace(Evaluator &evaluator);
 
@@ -102,16 +105,7 @@ void Attempter::replace(Evaluator &evaluator) {
   TheRewriter.replace(Root, value);
 }
 
-Error Attempter::tryMatch(ArrayRef<Term> bindings, unsigned &progress) {
-  Evaluator evaluator(TheRule, bindings, Shop);
-  for (const Expr &condition : llvm::concat<const Expr>(TheRule.conditions, Wanted)) {
-    Expected<bool> holds = evaluator.test(condition);
-    if (!holds)
-      return withContext(spell(condition) + " is not known", holds.takeError());
-    if (!*holds)
-      return makeError(spell(condition) + " is false");
-    ++progress;
-  }
+Error Attempter::rewrite(ArrayRef<Term> bindings, Evaluator &evaluator) {
   SmallVector<CNode *> matched;
   forEachPart(TheRule.pattern, [&](const Expr &part) {
     if (part.kind == Expr::Operator)
@@ -127,20 +121,30 @@ Error Attempter::tryMatch(ArrayRef<Term> bindings, unsigned &progress) {
   return Error::success();
 }
 
+bool Attempter::tryMatch(ArrayRef<Term> bindings) {
+  Evaluator evaluator(TheRule, bindings, Shop);
+  unsigned progress = 1;
+  auto stop = [&](const Expr *condition, Error error) {
+    std::string cause = error ? llvm::toString(std::move(error)) : "";
+    if (progress > Result.progress)
+      Result = {.condition = condition, .cause = std::move(cause), .progress = progress};
+    return false;
+  };
+  for (const Expr &condition : llvm::concat<const Expr>(TheRule.conditions, Wanted)) {
+    if (Expected<bool> holds = evaluator.test(condition); !holds || !*holds)
+      return stop(&condition, holds.takeError());
+    ++progress;
+  }
+  Error error = rewrite(bindings, evaluator);
+  return !error || stop(nullptr, std::move(error));
+}
+
 Attempt Attempter::run() {
   Matcher matcher(TheRule, Root);
-  Result.isApplied = matcher.run([&] {
-    unsigned progress = 1;
-    Error error = tryMatch(matcher.bindings(), progress);
-    if (error && progress > Result.progress) {
-      Result.progress = progress;
-      Result.obstacle = llvm::toString(std::move(error));
-      return false;
-    }
-    return !llvm::errorToBool(std::move(error));
-  });
+  bool isApplied = matcher.run([&] { return tryMatch(matcher.bindings()); });
+  Result.isApplied = isApplied;
   if (Result.progress == 0)
-    Result.obstacle = matcher.nearMiss();
+    Result.cause = matcher.nearMiss();
   return std::move(Result);
 }
 

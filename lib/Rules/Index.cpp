@@ -36,6 +36,8 @@ void Index::insert(unsigned state, Pending pending, size_t numVariants, unsigned
   auto [place, expr] = pending.pop_back_val();
   if (expr->kind == Expr::Fixed && (!place.option.empty() || numberIn(expr->literal)))
     return insert(follow(state, place, hashByValue(expr->literal)), pending, numVariants, rule);
+  if (expr->kind == Expr::Known && place.option.empty())
+    return insert(follow(state, {place.path, {}, true}, 1), pending, numVariants, rule);
   size_t numOps = std::max<size_t>(expr->ops.size(), 1);
   if (expr->kind != Expr::Operator || !place.option.empty() ||
       (state != 0 && numVariants * numOps > mostVariants))
@@ -76,6 +78,9 @@ SmallVector<unsigned> Index::find(CNode &node) const {
         return 0;
       value = seenThrough(user->arg(input));
     }
+    // A weight is none, but deserves a remark.
+    if (place.asksKind)
+      return isa<Constant, Weight>(value) || asBuiltin(value, Builtin::MakeTuple);
     if (place.option.empty() || !isa<CNode>(value))
       return keyOf(value);
     std::optional<Literal> option = readOption(*cast<CNode>(value), place.option);

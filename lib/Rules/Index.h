@@ -23,6 +23,8 @@ private:
   struct Place {
     SmallVector<unsigned, 4> path;
     std::string option;
+    /// Asks only whether the value may be a constant.
+    bool asksKind = false;
     bool operator==(const Place &) const = default;
   };
   /// The next state, by what is at a place: an operator or a constant.

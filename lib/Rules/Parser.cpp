@@ -9,6 +9,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace anf::rules {
@@ -62,12 +63,28 @@ private:
 
 } // namespace
 
-/// From the loosest to the tightest. `not` comes between the second and the third.
-static constexpr std::array<StringRef, 5> InfixLevels = {"or", "and", "== != < <= > >=", "+ -",
-                                                         "* /"};
-static constexpr unsigned ComparisonLevel = 2, SumLevel = 3;
+/// How tightly infix operators bind.
+enum Level : uint8_t { OrLevel, AndLevel, ComparisonLevel, SumLevel, ProductLevel, NoLevel };
+
+static Level levelOf(StringRef token) {
+  return llvm::StringSwitch<Level>(token)
+      .Case("or", OrLevel)
+      .Case("and", AndLevel)
+      .Cases("==", "!=", "<", "<=", ">", ">=", ComparisonLevel)
+      .Cases("+", "-", SumLevel)
+      .Cases("*", "/", ProductLevel)
+      .Default(NoLevel);
+}
+
 /// These bound every walk over a rule.
 static constexpr unsigned DeepestExpr = 64, MostExprs = 512;
+
+/// A braced list would copy each tree.
+template <typename... Exprs> static std::vector<Expr> listOf(Exprs... exprs) {
+  std::vector<Expr> list;
+  (list.push_back(std::move(exprs)), ...);
+  return list;
+}
 
 StringRef RuleParser::since(const char *start) const {
   return StringRef(start, std::max(start, Tokens.endOfTaken()) - start);
@@ -99,25 +116,24 @@ unsigned RuleParser::slotNamed(StringRef name) {
 
 Expr RuleParser::binary(unsigned level) {
   const char *start = Tokens.place();
-  if (level == InfixLevels.size())
+  if (level == NoLevel)
     return prefixed();
-  llvm::SaveAndRestore nested(Depth, Depth + (level == 0 || Tokens.at("not")));
+  llvm::SaveAndRestore nested(Depth, Depth + (level == OrLevel || Tokens.at("not")));
   if (Depth > DeepestExpr)
     Tokens.fail(start, "this nests deeper than the limit of " + Twine(DeepestExpr));
   if (level == ComparisonLevel && Tokens.accept("not"))
-    return call("not", start, {binary(level)});
+    return call("not", start, listOf(binary(level)));
 
   Expr left = binary(level + 1);
   while (true) {
     // In `$a -1`, the sign belongs to the number.
     bool addsNegative = level == SumLevel && Tokens.peek().kind == Token::Number &&
                         Tokens.peek().text.size() > 1 && Tokens.peek().text.front() == '-';
-    if (!addsNegative &&
-        !llvm::is_contained(llvm::split(InfixLevels[level], ' '), Tokens.peek().text))
+    if (!addsNegative && levelOf(Tokens.peek().text) != level)
       return left;
     StringRef name = addsNegative ? "+" : Tokens.take().text;
     Expr right = binary(level + 1);
-    left = call(name, start, {std::move(left), std::move(right)});
+    left = call(name, start, listOf(std::move(left), std::move(right)));
   }
 }
 
@@ -128,13 +144,13 @@ Expr RuleParser::prefixed() {
   while (Tokens.accept("[")) {
     Expr index = expression();
     Tokens.expect("]");
-    expr = call("[]", start, {std::move(expr), std::move(index)});
+    expr = call("[]", start, listOf(std::move(expr), std::move(index)));
   }
   if (!isNegated)
     return expr;
   Expr minusOne = make(Expr::Fixed);
   minusOne.literal = Literal::integer(-1);
-  return call("*", start, {std::move(minusOne), std::move(expr)});
+  return call("*", start, listOf(std::move(minusOne), std::move(expr)));
 }
 
 Expr RuleParser::primary() {

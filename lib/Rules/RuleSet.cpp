@@ -120,8 +120,8 @@ Outcome RuleRun::rewrite(CNode &node) {
       record(index, tried.matched, firstNew);
       return Outcome::changedBy(Rules.rules[index].name);
     }
-    if (!tried.obstacle.empty())
-      obstacles.emplace_back(index, std::move(tried.obstacle));
+    if (TheRewriter.wantsReasons() && !tried.obstacle().empty())
+      obstacles.emplace_back(index, tried.obstacle());
   }
   for (const auto &[index, obstacle] : obstacles)
     (void)TheRewriter.decline(node, Twine(Rules.rules[index].name) + ": " + obstacle);

@@ -14,16 +14,9 @@ Value *seenThrough(Value *value) {
 }
 
 std::optional<Literal> constantIn(Value *value) {
-  value = seenThrough(value);
-  if (const Literal *literal = literalOf(value))
-    return isSymbol(*literal) ? std::nullopt : std::optional(*literal);
-  CNode *tuple = asBuiltin(value, Builtin::MakeTuple);
-  if (!tuple || !llvm::all_of(tuple->args(), literalOf))
-    return std::nullopt;
-  std::vector<Literal> elements;
-  for (Value *element : tuple->args())
-    elements.push_back(*literalOf(element));
-  return Literal::tuple(std::move(elements));
+  std::optional<Literal> literal = spelledLiteral(seenThrough(value));
+  // What a file holds and we do not model must not pass for a symbol.
+  return literal && holdsSymbol(*literal) ? std::nullopt : literal;
 }
 
 /// A tensor of rank 0 as its element; anything else as it is.

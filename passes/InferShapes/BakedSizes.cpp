@@ -9,6 +9,7 @@
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/CheckedArithmetic.h"
 
 #include <cmath>
 
@@ -315,10 +316,9 @@ bool BakedSizeFinder::repeats(CNode &node, const Resize &input, const Resize &re
             after = isNew ? 1 : input.after[axis + input.rank()];
     int64_t copies = before > 0 ? result.oldSize(axis) / before : 0;
     // A size that becomes unknown says nothing of the number of copies.
-    bool keepsCopies =
-        after == UnknownDim
-            ? fixedOption(node, "multiples").has_value()
-            : result.after[axis + result.rank()] / std::max<int64_t>(copies, 1) == after;
+    bool keepsCopies = after == UnknownDim
+                           ? fixedOption(node, "multiples").has_value()
+                           : result.after[axis + result.rank()] == llvm::checkedMul(after, copies);
     if (copies > 1 && wasInputSize(copies) && keepsCopies)
       return true;
   }

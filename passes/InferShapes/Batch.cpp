@@ -42,6 +42,7 @@ private:
 
   /// A tensor that is the same for each sample, repeated for as many as `model` has.
   Value *repeatLike(Value *value, int64_t axis, Value *model, BatchPlace batch);
+  Value *firstSample(Value *value, int64_t axis, Dims sizes);
   Value *sizeOf(Value *value, int64_t axis);
   Value *tupleWith(Dims sizes, int64_t position, Value *element);
   std::optional<Tensor> contentOf(Value *value) const;
@@ -218,6 +219,37 @@ bool BatchMender::indices(CNode &node, BatchPlace batch) {
   return true;
 }
 
+/// Null unless every sample is the same. `sizes` is the shape of one.
+Value *BatchMender::firstSample(Value *value, int64_t axis, Dims sizes) {
+  int64_t length = Trace.typeOf(value).shape()[axis], fromEnd = std::ssize(sizes) - axis;
+  auto *node = dyn_cast<CNode>(value);
+  StringRef name = node && findOp(*node) ? StringRef(findOp(*node)->name) : "";
+  if (name == "Tile" || name == "BroadcastTo") {
+    StringRef option = name == "Tile" ? "multiples" : "shape";
+    std::optional<Shape> counts = fixedOption(*node, option);
+    Type single = Trace.typeOf(node->arg(0));
+    if (!counts || std::ssize(*counts) < fromEnd || !single.hasStaticShape() ||
+        (fromEnd <= std::ssize(single.shape()) && single.shape().end()[-fromEnd] != 1))
+      return nullptr;
+    counts->end()[-fromEnd] = 1;
+    return op(name, {node->arg(0)}, {{option, *counts}});
+  }
+  std::optional<Tensor> content = contentOf(value);
+  if (!content || content->numElements() == 0)
+    return nullptr;
+  size_t row = dtypeSize(content->dtype()) * *countElements(sizes.drop_front(axis + 1));
+  std::string first;
+  for (size_t start = 0; start < content->bytes().size(); start += row) {
+    StringRef bytes = content->bytes().substr(start, row);
+    if (start % (row * length) == 0)
+      first += bytes;
+    else if (!endsWith(first, bytes))
+      return nullptr;
+  }
+  return TheRewriter.constant(
+      Literal::tensor(Tensor::fromBytes(content->dtype(), sizes, std::move(first))));
+}
+
 /// Null unless it is such a tensor. With one sample, integers may as well have counted the samples.
 Value *BatchMender::repeatLike(Value *value, int64_t axis, Value *model, BatchPlace batch) {
   Type type = Trace.typeOf(value);
@@ -225,30 +257,13 @@ Value *BatchMender::repeatLike(Value *value, int64_t axis, Value *model, BatchPl
   if (!Trace.isFixed(value) || axis < 0 || axis >= std::ssize(type.shape()) ||
       type.shape()[axis] != length || (length == 1 && !isFloat(type.dtype())))
     return nullptr;
-  auto *node = dyn_cast<CNode>(value);
-  StringRef name = node && findOp(*node) ? StringRef(findOp(*node)->name) : "";
-  bool isUniform = length == 1;
-  if (name == "Tile" || name == "BroadcastTo") {
-    Type single = Trace.typeOf(node->arg(0));
-    int64_t fromEnd = std::ssize(type.shape()) - axis;
-    isUniform |= single.hasStaticShape() &&
-                 (fromEnd > std::ssize(single.shape()) || single.shape().end()[-fromEnd] == 1);
-  } else if (std::optional<Tensor> content = isUniform ? std::nullopt : contentOf(value)) {
-    size_t row = dtypeSize(type.dtype()) * *countElements(type.shape().drop_front(axis + 1));
-    StringRef bytes = content->bytes();
-    isUniform = true;
-    for (size_t start = 0; start < bytes.size(); start += row)
-      isUniform &= bytes.substr(start, row) == bytes.substr(start - start % (row * length), row);
-  }
-  if (!isUniform)
-    return nullptr;
-
   Shape sizes = ops::shapeOf(type.shape());
   sizes[axis] = 1;
   if (length != 1)
-    value = op("Slice", {value}, {{"begin", Shape(sizes.size())}, {"size", sizes}});
-  return op("Tile", {value}, {},
-            tupleWith(Shape(sizes.size(), 1), axis, sizeOf(model, batch.axis)));
+    value = firstSample(value, axis, sizes);
+  return value ? op("Tile", {value}, {},
+                    tupleWith(Shape(sizes.size(), 1), axis, sizeOf(model, batch.axis)))
+               : nullptr;
 }
 
 /// Such as a class token that is put ahead of each sample's patches.

@@ -41,6 +41,10 @@ for model in "chain $nodes" "nested-calls $((3 * graphs))"; do
       sed 's/\bi32\b/f32/g; s/Bitwise[A-Za-z]*/Sub/g' printed > $input
       ;;
     extract) pass="extract{output=$result}" ;;
+    rules)
+      echo 'rule negate { Sub(%x, %y) => Add(%x, Neg(%y)) }' > deep.rules
+      pass="rules{deep.rules}"
+      ;;
     verify-form) pass="flatten-tuples,verify-form{form=flat-tuples}" ;;
     esac
     expect 0 anf-opt $input --passes="$pass" --verify-each -o out.mindir

@@ -28,6 +28,8 @@ ALONE = [
     "strip-unused-weights",
     "infer-shapes",
     "functionalize",
+    "canonicalize",
+    "tune",
 ]
 PIPELINES = [[], ["-O"], *([f"--{name}"] for name in ALONE)]
 # Between them these change half of the exports, so they go together to save time.
@@ -35,10 +37,13 @@ LOWERINGS = ["--flatten-tuples", "--lower-switch-calls", "--create-partial-cnode
 PIPELINES.append([*LOWERINGS, "--insert-call-node", "--raise-calls"])
 
 NOT_RUN_HERE = {
+    "deploy": "it removes weights; see test_deploy.py",
     "extract": "it changes the interface; see test_data_flow.py",
     "fold-batchnorm": "it replaces weights; see test_fold_batchnorm.py",
+    "fold-scales": "it replaces weights; see test_deploy.py",
     "grad": "it changes the interface; see test_gradients.py",
     "print-memory": "it only prints",
+    "rules": "it needs a file",
     "strip-types": "MindSpore need not run its output",
     "upgrade": "it leaves a current export as it is; see test_upgrade.py",
     "verify-form": "it changes nothing",

@@ -1,5 +1,6 @@
-"""The small versions of the zoo's networks: run, inferred, folded, checked and differentiated."""
+"""The small versions of the zoo's networks: run, inferred, deployed, resized and differentiated."""
 
+import re
 import sys
 from pathlib import Path
 
@@ -11,6 +12,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "bench" / "zoo"))
 import checks
 import export_zoo
 import judge
+import rebatch
 
 TOOLS = judge.tools_folder()
 # A loop over tokens, and a model that is a gradient itself.
@@ -41,6 +43,25 @@ def test_folding_is_accepted_and_a_mistake_is_not(folder, tmp_path):
     checks.fold(TOOLS, folder, tmp_path / "folded.mindir")
     checks.run(TOOLS, tmp_path / "folded.mindir", folder)
     assert all(checks.mistakes_caught(TOOLS, folder, tmp_path))
+
+
+@pytest.mark.parametrize("kind", ["--deploy", "--deploy=target=cpu,slow-convolutions"])
+def test_deployed(folder, kind, tmp_path):
+    model, output = folder / "model.mindir", tmp_path / "deployed.mindir"
+    checks.tool(TOOLS, "anf-opt", model, kind, "--check-equivalence", "--verify-runnable", "-o", output)
+    assert checks.error_in_mindspore(output, folder) < 1e-4
+    assert output.stat().st_size <= model.stat().st_size
+    if folder.name.removesuffix("-small") not in NOT_TRAINED:
+        text = checks.tool(TOOLS, "anf-opt", output, "--emit=brief").stdout
+        assert not re.search(r"\b(BatchNorm|Load|UpdateState|U)\b", text)
+
+
+def test_new_batch(folder, tmp_path):
+    name = folder.name.removesuffix("-small")
+    # These have every kind of baked size between them; bench/zoo/rebatch.py does all.
+    if name in ("vit_b_32_224", "swin_tiny", "detector", "unet", "llama"):
+        at_batch = export_zoo.export(name, tmp_path, small=True, batch=rebatch.BATCH)
+        assert all(error < 1e-4 for error in rebatch.errors(TOOLS, folder, at_batch, tmp_path))
 
 
 def test_gradient(folder, run_tool, tmp_path):

@@ -18,6 +18,9 @@ inline const Literal *literalOf(const Value *value) {
   return constant ? &constant->literal() : nullptr;
 }
 
+/// Likewise, but also of a MakeTuple of Constants.
+std::optional<Literal> spelledLiteral(Value *value);
+
 /// The value as a node that applies `builtin`, or null.
 inline CNode *asBuiltin(Value *value, Builtin builtin) {
   auto *node = dyn_cast<CNode>(value);

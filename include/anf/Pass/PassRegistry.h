@@ -25,6 +25,10 @@ struct PassInfo {
     Settles = 32,
     /// It is known to leave a valid model, which is therefore not verified after each run of it.
     Trusted = 64,
+    /// Another pass may take its name, as one that was written before it may have. Trusted
+    /// pipelines
+    /// then still mean this one.
+    YieldsName = 128,
   };
 
   std::string name;
@@ -66,11 +70,13 @@ public:
   Error takeErrors();
 
   const PassInfo *find(StringRef name) const;
+  /// The pass that gave up this name, if one did; otherwise as `find`.
+  const PassInfo *findOriginal(StringRef name) const;
   /// Sorted by name.
   std::vector<const PassInfo *> all() const;
 
 private:
-  std::map<std::string, PassInfo, std::less<>> Passes;
+  std::map<std::string, PassInfo, std::less<>> Passes, Displaced;
   std::vector<std::string> Problems;
 };
 

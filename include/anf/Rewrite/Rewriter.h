@@ -45,6 +45,7 @@ public:
   virtual void counted(StringRef counter, uint64_t amount) = 0;
   virtual void declined(const Value &where, const Twine &reason) = 0;
   virtual void reachedLimit(const Twine &limit) = 0;
+  virtual bool wantsReasons() const { return true; }
 };
 
 /// A builder that also replaces and erases. Its edits keep every effect and its order, remove
@@ -114,6 +115,8 @@ public:
   void count(llvm::StringLiteral counter, uint64_t amount = 1);
   /// Says, for `--remarks`, why something that matched was left alone.
   Outcome decline(const Value &where, const Twine &reason);
+  /// Whether anyone hears that, for a pass whose reasons take time to spell out.
+  bool wantsReasons() const { return Observer && Observer->wantsReasons(); }
   /// Tells the user that a cap or a budget ended the work early.
   void reachedLimit(const Twine &limit);
 

@@ -62,7 +62,7 @@ Trial Checker::runTrial(Genes &genes) const {
     Attempt tried = attempt(TheRule, *instance.root, rewriter, workshop, Gains::Ignore);
     trial.isApplied = tried.isApplied;
     trial.score += tried.isApplied ? TheRule.conditions.size() + 2 : tried.progress;
-    trial.obstacle = tried.obstacle;
+    trial.obstacle = tried.isApplied ? "" : tried.obstacle();
   }
   if (!trial.isApplied)
     return trial;
@@ -101,7 +101,7 @@ Genes Checker::shrink(Genes genes) const {
   for (uint32_t jump = 0; jump < numJumps; ++jump)
     tryInstead(genes.mutated(jump, 1 + jump % 6, SIZE_MAX), size);
   for (bool hasChanged = true; std::exchange(hasChanged, false);)
-    for (uint32_t key : genes.keysRead().vec())
+    for (uint32_t key : llvm::to_vector(genes.keysRead()))
       for (uint32_t value = 0; value < std::min(genes.valueOf(key), mostValues); ++value)
         hasChanged |= tryInstead(genes.with(key, value), size);
   return genes;
@@ -141,7 +141,7 @@ std::string Checker::explain(const Genes &genes) const {
   comment(*after.fault);
   out << printed(*before.module);
   for (auto [input, argument] : llvm::zip(before.module->main().parameters(), before.arguments))
-    comment("%" + input->name().str() + " = " + asArgument(argument));
+    comment("%" + input->name().split(':').second.str() + " = " + asArgument(argument));
   comment("gives " + asArgument(before.contents.back()) + ", but the rule makes");
   comment(printed(*after.instance.module));
   if (after.result)
