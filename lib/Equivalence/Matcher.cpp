@@ -94,9 +94,14 @@ static bool mayBeRewrite(const Term &before, const Term &after) {
       (info->name == "Shape" || (info->name == "Reshape" && target &&
                                  llvm::is_contained(target->asIntegers().value_or(Shape()), -1))))
     return true;
+  // What only moves elements hides nothing, and the operand may have been laid out anew.
+  if (info && (((info->has(OpInfo::MayAlias) || info->name == "Concat") &&
+                outer == before.operands.front()) ||
+               typeOf(*outer).shape() != typeOf(*differing.front().after).shape()))
+    return true;
   return info && !outer->operands.empty() &&
          outer->operands.front()->skeleton == differing.front().after->skeleton &&
-         (outer->operation == before.operation || info->has(OpInfo::MayAlias));
+         outer->operation == before.operation;
 }
 
 /// A pair whose operands are being compared, or else the cuts of a region that agreed.

@@ -82,8 +82,6 @@ Error Attempter::checkReplacement(Evaluator &evaluator) const {
   if (!mayAgree(type, Root.type()))
     return makeError("the replacement would be " + type.withoutRefKey().str() + ", and not " +
                      Root.type().str());
-  if (draft->value == &Root)
-    return makeError("the replacement is the node itself");
   bool isOld = draft->value && &draft->value->module() == &Root.module();
   const char *reason = isOld            ? whyNotForward(Root, draft->value)
                        : draft->literal ? whyNotForward(Root, *draft->literal)

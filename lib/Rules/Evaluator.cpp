@@ -117,6 +117,11 @@ Expected<CNode *> Evaluator::buildNode(const Expr &expr, ArrayRef<Term> inputs,
     return builder.makeTuple(args);
   if (expr.builtin == Builtin::TupleGetItem) {
     ANF_TRY(index, Arguments{inputs, Shop.sizes, Shop.model.info()}.integer(1));
+    Type type = args[0]->type();
+    CNode *tuple = asBuiltin(args[0], Builtin::MakeTuple);
+    if ((tuple || (type.isKnown() && !type.hasDynamicLength())) &&
+        !pickedBy(index, tuple ? tuple->numArgs() : type.elements().size()))
+      return makeError("there is no item " + Twine(index) + " in " + type.str());
     return builder.getItem(args[0], index);
   }
 
@@ -215,8 +220,12 @@ Expected<Term> Evaluator::evaluate(const Expr &expr) {
   }
   if (auto known = Results.find(expr.id); known != Results.end())
     return known->second;
-  ANF_TRY(term, compute(expr));
-  return Results[expr.id] = term;
+  if (auto failure = Failures.find(expr.id); failure != Failures.end())
+    return makeError(failure->second);
+  Expected<Term> term = compute(expr);
+  if (!term)
+    return makeError(Failures[expr.id] = llvm::toString(term.takeError()));
+  return Results[expr.id] = *term;
 }
 
 Expected<Term> Evaluator::draft() {

@@ -51,6 +51,7 @@ private:
   Builder *Model = nullptr;
   /// By the id of an expression.
   llvm::SmallDenseMap<unsigned, Term> Results;
+  llvm::DenseMap<unsigned, std::string> Failures;
 };
 
 } // namespace anf::rules

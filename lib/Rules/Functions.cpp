@@ -260,6 +260,8 @@ static Computed allElements(const Arguments &args, function_ref<bool(const Liter
 
 static Computed isAll(const Arguments &args) {
   ANF_TRY(wanted, args.literal(1));
+  if (isSymbol(wanted))
+    return unknownSize();
   return allElements(args, [&](const Literal &each) { return *areEqual(each, wanted); });
 }
 

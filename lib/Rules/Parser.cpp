@@ -241,7 +241,11 @@ const OpInfo *RuleParser::takeOp() {
     SmallVector<StringRef> names = {"MakeTuple", "TupleGetItem"};
     for (const OpInfo *known : allOps())
       names.push_back(known->name);
-    Tokens.fail(start, "there is no operator " + quote(name) + suggest(name, names));
+    const StringRef *alike =
+        llvm::find_if(names, [&](StringRef each) { return each.equals_insensitive(name); });
+    Tokens.fail(start, "there is no operator " + quote(name) +
+                           (alike != names.end() ? "; did you mean " + quote(*alike) + "?"
+                                                 : suggest(name, names)));
   } else if (!info->effects.isPure() && info->writesOnlyIf.empty()) {
     Tokens.fail(start, name + " has an effect, and rules rewrite only what has none");
   }

@@ -1,4 +1,5 @@
 #include "Resolve.h"
+#include "Functions.h"
 
 #include "Ops/OptionForms.h"
 #include "anf/Support/Escape.h"
@@ -20,10 +21,13 @@ private:
   void bindPattern(Expr &expr);
   void checkUse(Expr &expr);
   void resolveOperator(Expr &expr);
+  const Expr *findRootIn(const Expr &expr) const;
 
   Rule &TheRule;
   text::Lexer &Tokens;
   llvm::DenseSet<unsigned> Bound;
+  /// The root, and the names of what is built from it.
+  llvm::DenseSet<unsigned> HoldsRoot;
   SmallVector<const Expr *> Matched;
 };
 
@@ -85,12 +89,30 @@ void Resolver::checkUse(Expr &expr) {
   checkParts(expr);
   if (expr.kind == Expr::Operator)
     return resolveOperator(expr);
+  if (expr.function && expr.function->name.size() == 1 &&
+      StringRef("+-*/").contains(expr.function->name))
+    for (const Expr &operand : expr.operands)
+      if (operand.kind == Expr::Variable)
+        fail(operand,
+             "arithmetic takes constants, such as $c; values need an operator, such as Add or Mul");
   if (expr.slot == Expr::NoSlot || Bound.contains(expr.slot))
     return;
   const Slot &slot = TheRule.slots[expr.slot];
   fail(expr,
        quote(slot.name) + (slot.definition ? " is used ahead of its definition"
                                            : " is not in the pattern, and no 'where' defines it"));
+}
+
+/// Where a value would use the node that it replaces; or null. A function only asks about it.
+const Expr *Resolver::findRootIn(const Expr &expr) const {
+  if (expr.kind != Expr::Operator)
+    return expr.slot != Expr::NoSlot && HoldsRoot.contains(expr.slot) ? &expr : nullptr;
+  const Expr *found = nullptr;
+  for (const Expr &operand : expr.operands)
+    found = found ? found : findRootIn(operand);
+  for (const OptionExpr &option : expr.options)
+    found = found ? found : findRootIn(option.value);
+  return found;
 }
 
 void Resolver::run() {
@@ -106,11 +128,18 @@ void Resolver::run() {
     if (std::optional<Expr> &definition = TheRule.slots[slot].definition)
       definitions.emplace_back(&*definition, slot);
   llvm::sort(definitions, [](auto a, auto b) { return a.first->id < b.first->id; });
+  HoldsRoot.insert(TheRule.pattern.slot);
   for (auto [definition, slot] : definitions) {
+    if (definition->kind == Expr::Run || endsWith(TheRule.slots[slot].name, "..."))
+      fail(*definition, "only a pattern can name a run of values");
+    if (findRootIn(*definition))
+      HoldsRoot.insert(slot);
     checkUses(*definition);
     Bound.insert(slot);
   }
   checkUses(TheRule.replacement);
+  if (const Expr *root = findRootIn(TheRule.replacement))
+    fail(*root, "a replacement cannot use the node that it replaces");
   llvm::for_each(TheRule.conditions, checkUses);
   llvm::for_each(TheRule.gains, checkUses);
 }

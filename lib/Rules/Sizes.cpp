@@ -4,14 +4,11 @@
 #include "anf/IR/Limits.h"
 #include "anf/IR/Views.h"
 #include "anf/Ops/Options.h"
-#include "anf/Ops/Shapes.h"
 
 namespace anf::rules {
 
 static std::optional<size_t> rankOf(const Value *value) {
-  Type type = value->type();
-  bool isRanked = type.isScalar() || (type.isTensor() && ops::hasRank(type.shape()));
-  return isRanked ? std::optional(type.shape().size()) : std::nullopt;
+  return value->type().isScalar() ? 0 : value->type().rank();
 }
 
 static CNode *applying(Value *value, StringRef opName) {

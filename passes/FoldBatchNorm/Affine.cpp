@@ -131,7 +131,7 @@ static Expected<AffineNode> readBatchNorm(CNode &norm, const ConstantWeights &co
   if (!epsilon || !std::isfinite(*epsilon))
     return makeError("its epsilon is not a constant number");
 
-  AffineNode read{&norm, norm.arg(0), {}, {norm.arg(2), norm.arg(1), norm.arg(3), norm.arg(4)}};
+  AffineNode read{&norm, 0, {}, {norm.arg(2), norm.arg(1), norm.arg(3), norm.arg(4)}};
   SmallVector<std::vector<double>, 4> numbers;
   for (Value *operand : read.operands) {
     ANF_TRY(stored, readStored(operand, constants));
@@ -175,10 +175,9 @@ Expected<std::optional<AffineNode>> readAffine(CNode &node, const ConstantWeight
     return std::nullopt;
   Tensor tensor = stored ? stored->data : llvm::cantFail(toTensor(*number));
 
-  AffineNode read{
-      &node, node.arg(1 - side), {.leastRank = tensor.shape().size()}, {node.arg(side)}};
-  if (Type type = read.input->type(); type.isTensor() && node.arg(side)->type().isTensor() &&
-                                      type.dtype() != node.arg(side)->type().dtype())
+  AffineNode read{&node, 1 - side, {.leastRank = tensor.shape().size()}, {node.arg(side)}};
+  if (Type type = read.input()->type(); type.isTensor() && node.arg(side)->type().isTensor() &&
+                                        type.dtype() != node.arg(side)->type().dtype())
     return makeError("its operands differ in their element types");
   for (int64_t axis = -std::ssize(tensor.shape()); axis < 0; ++axis)
     if (tensor.shape().end()[axis] != 1 && std::exchange(read.effect.axis, axis))

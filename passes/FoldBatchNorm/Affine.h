@@ -27,10 +27,13 @@ struct Affine {
 /// A node that is such an operator.
 struct AffineNode {
   CNode *node = nullptr;
-  Value *input = nullptr;
+  /// The argument that is scaled and shifted.
+  unsigned inputIndex = 0;
   Affine effect;
   /// The operands that hold its numbers. That of the shift, if any, is the first.
   SmallVector<Value *, 4> operands;
+
+  Value *input() const { return node->arg(inputIndex); }
 };
 
 bool isBatchNorm(const CNode &node);

@@ -125,13 +125,8 @@ Error AffineFolder::apply(const Plan &plan) {
     sum->nameAfter(outputs.empty() ? last : *outputs.back());
     sum->setScope(last.scope());
   }
-  // The input is read anew each time, since the edit before may have changed it.
-  auto inputOf = [](const AffineNode &removed) {
-    return removed.node->arg(removed.node->arg(0) == removed.operands.front() &&
-                             !isBatchNorm(*removed.node));
-  };
   // This holds the operands' effects while the operands go.
-  Value *result = TheRewriter.keepEffects(inputOf(plan.removed.front()), waits);
+  Value *result = TheRewriter.keepEffects(plan.removed.front().input(), waits);
   if (filter)
     TheRewriter.setUse(layer.operandUses()[2], filter);
   if (bias && plan.layer.takesBias)
@@ -141,7 +136,7 @@ Error AffineFolder::apply(const Plan &plan) {
   if (!last.isErased())
     TheRewriter.replace(last, result, {});
   for (const AffineNode &removed : llvm::drop_begin(plan.removed))
-    TheRewriter.replace(*removed.node, inputOf(removed), {});
+    TheRewriter.replace(*removed.node, removed.input(), {});
   return Error::success();
 }
 

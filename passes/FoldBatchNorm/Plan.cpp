@@ -13,11 +13,7 @@ namespace anf::folding {
 
 using ops::Dims;
 
-static std::optional<size_t> rankOf(const Value *value) {
-  Type type = value->type();
-  return type.isTensor() && ops::hasRank(type.shape()) ? std::optional(type.shape().size())
-                                                       : std::nullopt;
-}
+static std::optional<size_t> rankOf(const Value *value) { return value->type().rank(); }
 
 static bool isProduct(StringRef name) {
   return name.contains("MatMul") || name == "Mm" || name == "Dense";
@@ -80,6 +76,8 @@ private:
   const ConstantWeights &Constants;
   Affine Effect;
   SmallVector<AffineNode, 2> Removed;
+  /// Whether a Cast to another type than f16 was crossed.
+  bool IsWidened = false;
 };
 
 } // namespace
@@ -147,6 +145,8 @@ Expected<Value *> Planner::crossItem(CNode &item) {
     return findsNoLayer(*view.sequence());
   ANF_CHECK(fitTo(item));
   size_t numParts = whole->type().elements().size();
+  if (!limits::FoldedParts.allows(numParts))
+    return findsNoLayer(*whole);
   std::optional<size_t> part = view.position(numParts);
   for (Use &use : whole->uses()) {
     auto other = use.user() ? GetItemView::match(use.user()) : std::nullopt;
@@ -183,6 +183,7 @@ Expected<Value *> Planner::step(CNode &node) {
   if (name == "Cast") {
     // The layer computes in floats, since its filter holds them.
     ANF_TRY(dtype, OptionReader(node).dtype("dtype", DType::Bool));
+    IsWidened |= dtype != DType::F16;
     return isFloat(dtype) ? Expected<Value *>(node.arg(0)) : findsNoLayer(node);
   }
   ANF_TRY(earlier, readAffine(node, Constants));
@@ -190,7 +191,20 @@ Expected<Value *> Planner::step(CNode &node) {
     return findsNoLayer(node);
   if (!Effect.follow(earlier->effect, rankOf(&node)))
     return losesChannels();
-  return Removed.emplace_back(*earlier).input;
+  // That was by the rank of its result, which its constant may have raised.
+  Effect.leastRank = std::max(Effect.leastRank, earlier->effect.leastRank);
+  return Removed.emplace_back(*earlier).input();
+}
+
+/// The model did this arithmetic in a wider type. A norm's results are small whatever its factors,
+/// and those of other factors need not be.
+static Error checkFitsHalf(const Affine &effect, bool isNorm) {
+  auto exceeds = [](ArrayRef<double> values, double most) {
+    return llvm::any_of(values, [&](double value) { return std::abs(value) > most; });
+  };
+  return exceeds(effect.shift, 256) || exceeds(effect.scale, isNorm ? 1024 : 16)
+             ? makeError("its results could overflow, or lose their digits, in f16")
+             : Error::success();
 }
 
 Expected<Plan> Planner::finish(const Layer &layer) {
@@ -207,6 +221,11 @@ Expected<Plan> Planner::finish(const Layer &layer) {
 
   if (!layer.rank && (Effect.leastRank > 1 || Effect.axis.value_or(-1) >= 0))
     return makeError("a shape is not recorded, which --infer-shapes mends");
+  // BiasAdd would take the second axis for the channels.
+  if (isConvolution && !layer.takesBias && layer.rank != shape.size())
+    return makeError("the convolution may have no batch, and has no operand for a bias");
+  if (IsWidened && filter.data.dtype() == DType::F16)
+    ANF_CHECK(checkFitsHalf(Effect, isBatchNorm(*Removed.front().node)));
   plan.effect.axis = layer.channelAxis;
   plan.effect.spread(numChannels);
   if (layer.takesBias &&
@@ -229,7 +248,7 @@ Expected<Plan> Planner::finish(const Layer &layer) {
 
 Expected<Plan> Planner::run() {
   Graph *graph = Removed.front().node->graph();
-  Value *value = Removed.front().input;
+  Value *value = Removed.front().input();
   // These wait until there is a layer to speak of.
   const char *obstacle = nullptr;
   for (unsigned steps = 0; limits::Chain.allowsAnother(steps); ++steps) {

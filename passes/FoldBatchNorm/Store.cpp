@@ -103,7 +103,7 @@ Expected<std::pair<Value *, Value *>> Store::filterAndBias(const Plan &plan) {
     Value *origin =
         TheRewriter.analysis<ConstantWeights>().sourceOf(operand) ? plan.filter.source : operand;
     Value *&known =
-        Known[{origin, asWeights, {plan.layer.filterAxis, plan.layer.groups}, plan.effect.scale}];
+        Filters[{origin, asWeights, plan.layer.filterAxis, plan.layer.groups, plan.effect.scale}];
     if (!known) {
       ANF_TRY(scaled, scaleFilter(plan));
       known = keep(plan.filter.source, scaled, asWeights);
@@ -113,7 +113,7 @@ Expected<std::pair<Value *, Value *>> Store::filterAndBias(const Plan &plan) {
   if (plan.effect.shifts() || plan.bias) {
     Value *source =
         TheRewriter.analysis<ConstantWeights>().sourceOf(plan.removed.front().operands.front());
-    Value *&known = Known[{source, asWeights, {static_cast<int64_t>(dtype)}, plan.effect.shift}];
+    Value *&known = Biases[{source, asWeights, dtype, plan.effect.shift}];
     bias = known = known ? known : keep(source, shift, asWeights);
   }
   return std::pair(filter, bias);

@@ -26,16 +26,16 @@ public:
   void finish();
 
 private:
-  /// A layer that is applied many times is folded once. The key is the source, whether the result
-  /// is a weight, how the data was made from the source, and the factors or the bias.
-  using Key = std::tuple<Value *, bool, Shape, std::vector<double>>;
-
   Value *keep(Value *source, const Tensor &data, bool asWeight);
   SmallVector<Value *> prerequisites(ArrayRef<Value *> operands);
   Error spill();
 
   Rewriter &TheRewriter;
-  std::map<Key, Value *> Known;
+  // A layer that is applied many times is folded once. Each key starts with where the old data came
+  // from, and whether the new is a weight.
+  /// Then come the filter's axis and groups, and the factors.
+  std::map<std::tuple<Value *, bool, int64_t, int64_t, std::vector<double>>, Value *> Filters;
+  std::map<std::tuple<Value *, bool, DType, std::vector<double>>, Value *> Biases;
   llvm::SetVector<CNode *> OldLoads;
   llvm::DenseSet<Value *> OldSources;
   /// The new weights of a split model that are still in memory.

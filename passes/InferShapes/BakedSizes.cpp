@@ -66,7 +66,7 @@ public:
                   const ShapeInference &resized, llvm::DenseSet<int64_t> oldSizes)
       : TheModule(module), Original(original), Resized(resized), OldSizes(std::move(oldSizes)),
         Sites(module) {}
-  Error run();
+  Error run(const TracedNodes &traced);
 
 private:
   /// Whether the node, applied to its first operand, seems to hold an old size.
@@ -329,9 +329,11 @@ bool BakedSizeFinder::repeats(CNode &node, const Resize &input, const Resize &re
 
 /// A new tensor of an old size. Where it meets a resized one, their shapes tell if that is right.
 bool BakedSizeFinder::creates(CNode &node, const Resize &, const Resize &result) const {
-  if (result.rank() == 0 || result.changesAny() || result.before[0] == 1 ||
-      !wasInputSize(result.before[0]))
+  if (result.rank() == 0 || result.changesAny() || !wasInputSize(result.before[0]))
     return false;
+  // One row is broadcast, which is right unless the rows would have differed.
+  if (StringRef name = findOp(node)->name; result.before[0] == 1)
+    return name == "Eye" || name == "Range" || name == "Arange";
   return llvm::any_of(node.uses(),
                       [&](Use &use) { return !use.user() || !resizeOf(use.user()).changesAny(); });
 }
@@ -506,7 +508,7 @@ Error BakedSizeFinder::check(CNode &node) const {
   return Error::success();
 }
 
-Error BakedSizeFinder::run() {
+Error BakedSizeFinder::run(const TracedNodes &traced) {
   auto graphOf = [](const GraphVersion &version) { return version.graph; };
   bool haveSameVersions = Original && llvm::equal(llvm::map_range(Original->versions(), graphOf),
                                                   llvm::map_range(Resized.versions(), graphOf));
@@ -519,7 +521,7 @@ Error BakedSizeFinder::run() {
     for (CNode &node : NewVersion->graph->nodes())
       Positions[&node] = position++;
     for (CNode &node : NewVersion->graph->nodes())
-      ANF_CHECK(check(node));
+      ANF_CHECK(traced.contains(&node) ? Error::success() : check(node));
   }
   OldVersion = nullptr;
 
@@ -534,7 +536,8 @@ Error BakedSizeFinder::run() {
   return Error::success();
 }
 
-Error checkForBakedSizes(const Module &module, const InferenceOptions &options) {
+Error checkForBakedSizes(const Module &module, const InferenceOptions &options,
+                         const TracedNodes &traced) {
   llvm::DenseSet<int64_t> oldSizes;
   InferenceOptions asExported = options;
   for (auto [parameter, type] : llvm::zip(module.main().parameters(), asExported.inputs)) {
@@ -555,7 +558,7 @@ Error checkForBakedSizes(const Module &module, const InferenceOptions &options) 
   std::optional<ShapeInference> original =
       llvm::expectedToOptional(ShapeInference::run(module, asExported));
   return BakedSizeFinder(module, original ? &*original : nullptr, resized, std::move(oldSizes))
-      .run();
+      .run(traced);
 }
 
 } // namespace anf

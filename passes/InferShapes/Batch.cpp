@@ -1,9 +1,10 @@
-// What cannot be traced beyond doubt is left as it is, for the check of baked sizes to refuse.
+// What cannot be traced is left as it is, for the check of baked sizes to refuse.
 #include "Batch.h"
 #include "BatchTrace.h"
 
 #include "anf/Analysis/Constants.h"
 #include "anf/Analysis/MemoryAnalysis.h"
+#include "anf/IR/Describe.h"
 #include "anf/IR/Views.h"
 #include "anf/Ops/Elements.h"
 #include "anf/Ops/Kernel.h"
@@ -24,7 +25,7 @@ class BatchMender {
 public:
   BatchMender(Rewriter &rewriter, ArrayRef<Parameter *> inputs, int64_t size)
       : TheRewriter(rewriter), Trace(rewriter.module().main(), inputs, size) {}
-  void run();
+  TracedNodes run();
 
 private:
   using Mend = bool (BatchMender::*)(CNode &, BatchPlace);
@@ -37,11 +38,13 @@ private:
   bool slice(CNode &node, BatchPlace batch);
   bool imageShape(CNode &node, BatchPlace batch);
   bool indices(CNode &node, BatchPlace batch);
+  bool states(CNode &node, BatchPlace batch);
   bool join(CNode &node);
   bool combine(CNode &node);
 
   /// A tensor that is the same for each sample, repeated for as many as `model` has.
   Value *repeatLike(Value *value, int64_t axis, Value *model, BatchPlace batch);
+  bool repeatOperand(Use &use, int64_t axis, Value *model, BatchPlace batch);
   Value *firstSample(Value *value, int64_t axis, Dims sizes);
   Value *sizeOf(Value *value, int64_t axis);
   Value *tupleWith(Dims sizes, int64_t position, Value *element);
@@ -53,8 +56,9 @@ private:
 
   Rewriter &TheRewriter;
   BatchTrace Trace;
-  /// For the Reshape that was just looked at.
-  std::optional<int64_t> Laps;
+  TracedNodes Traced;
+  /// The nodes that a batch of 1 leaves in doubt.
+  SmallVector<const CNode *> Guessed;
 };
 
 } // namespace
@@ -107,6 +111,21 @@ std::optional<Tensor> BatchMender::contentOf(Value *value) const {
 
 //===--- Sizes in options -------------------------------------------------------------------===//
 
+/// A batch of one fits on either side of a boundary between two axes. Gives the likeliest, and
+/// whether another is nearly as likely.
+static std::pair<int64_t, bool> chooseAxis(Dims fitting, Dims sizes, Dims target, BatchPlace batch,
+                                           bool isLeading) {
+  SmallVector<int64_t, 2> ones;
+  llvm::copy_if(fitting, std::back_inserter(ones), [&](int64_t axis) { return sizes[axis] == 1; });
+  if (!ones.empty())
+    return {llvm::is_contained(ones, batch.axis) ? batch.axis : ones.front(), ones.size() > 1};
+  const int64_t *open = llvm::find_if(fitting, [&](int64_t axis) { return target[axis] == -1; });
+  if (isLeading || fitting.size() == 1 || open != fitting.end())
+    return {open == fitting.end() ? fitting.front() : *open, false};
+  // Attention makes (T, B * heads, D) and (T * B, C): the last axis holds features.
+  return {fitting.back() + 1 == std::ssize(sizes) ? fitting.front() : fitting.back(), true};
+}
+
 bool BatchMender::reshape(CNode &node, BatchPlace batch) {
   std::optional<Shape> target = fixedOption(node, "shape");
   Type input = Trace.typeOf(node.arg(0));
@@ -121,19 +140,16 @@ bool BatchMender::reshape(CNode &node, BatchPlace batch) {
   for (int64_t axis = 0, count = 1; axis < std::ssize(*sizes); count *= (*sizes)[axis++])
     if (ahead % count == 0 && count * (*sizes)[axis] % (ahead * Trace.size()) == 0)
       fitting.push_back(axis);
-  // A batch of one fits on either side of a boundary between two axes. It leads the tensor, or has
-  // an axis of its own, or is in the one that is left open.
-  auto *chosen = ahead == 1 || fitting.size() == 1
-                     ? fitting.begin()
-                     : llvm::find_if(fitting, [&](int64_t axis) { return (*sizes)[axis] == 1; });
-  if (chosen == fitting.end())
-    chosen = llvm::find_if(fitting, [&](int64_t axis) { return (*target)[axis] == -1; });
   // With (-1, 4, 2), the model may as well mean groups of four samples.
-  if (chosen == fitting.end() ||
-      (llvm::is_contained(Dims(*target).take_front(*chosen), -1) && ahead == 1))
+  if (fitting.empty() ||
+      (ahead == 1 && llvm::is_contained(Dims(*target).take_front(fitting.front()), -1)))
     return false;
-  Laps = ahead / *countElements(Dims(*sizes).take_front(*chosen));
-  (*sizes)[*chosen] = -1;
+  auto [axis, isGuess] = chooseAxis(fitting, *sizes, *target, batch, ahead == 1);
+  if (isGuess)
+    Guessed.push_back(&node);
+  Traced.insert(&node);
+  Trace.setLaps(node, ahead / *countElements(Dims(*sizes).take_front(axis)));
+  (*sizes)[axis] = -1;
   return set(node, "shape", Literal::integers(*sizes));
 }
 
@@ -192,7 +208,7 @@ bool BatchMender::indices(CNode &node, BatchPlace batch) {
   std::optional<Tensor> all =
       batch.axis == 0 && Trace.isFixed(node.arg(1)) ? contentOf(node.arg(1)) : std::nullopt;
   int64_t length = Trace.typeOf(node.arg(0)).shape()[0];
-  if (!all || all->shape().size() < 3 || all->shape()[0] != length || all->numElements() == 0)
+  if (!all || all->shape().size() < 2 || all->shape()[0] != length || all->numElements() == 0)
     return false;
   std::vector<int64_t> values = readIntegers(*all);
   size_t perSample = values.size() / length, width = all->shape().back();
@@ -200,6 +216,10 @@ bool BatchMender::indices(CNode &node, BatchPlace batch) {
     if (values[index] !=
         (index % width == 0 ? static_cast<int64_t>(index / perSample) : values[index % perSample]))
       return false;
+
+  // With one sample, `x[:, 1]` and `x[[0], [1]]` have the same indices.
+  if (length == 1 && all->shape().size() == 2)
+    Guessed.push_back(&node);
 
   Shape ofOne = ops::shapeOf(all->shape()), column(ofOne.size(), 1), firstOnly(width);
   ofOne[0] = firstOnly[0] = 1;
@@ -214,8 +234,7 @@ bool BatchMender::indices(CNode &node, BatchPlace batch) {
   TheRewriter.setUse(node.operandUses()[2],
                      op("Add", {tensor(ofOne, Dims(values).take_front(perSample)), steps}));
   if (node.numArgs() > 2 && !isMonad(node.arg(2)))
-    if (Value *updates = repeatLike(node.arg(2), 0, node.arg(0), batch))
-      TheRewriter.setUse(node.operandUses()[3], updates);
+    repeatOperand(node.operandUses()[3], 0, node.arg(0), batch);
   return true;
 }
 
@@ -266,6 +285,21 @@ Value *BatchMender::repeatLike(Value *value, int64_t axis, Value *model, BatchPl
                : nullptr;
 }
 
+bool BatchMender::repeatOperand(Use &use, int64_t axis, Value *model, BatchPlace batch) {
+  Value *repeated = repeatLike(use.get(), axis, model, batch);
+  if (repeated)
+    TheRewriter.setUse(use, repeated);
+  return repeated != nullptr;
+}
+
+/// The hidden state and the cell that a recurrent layer starts from.
+bool BatchMender::states(CNode &node, BatchPlace batch) {
+  bool isMended = false;
+  for (Use &use : node.operandUses().slice(2, 2))
+    isMended |= batch.axis == 1 && repeatOperand(use, 1, node.arg(0), batch);
+  return isMended;
+}
+
 /// Such as a class token that is put ahead of each sample's patches.
 bool BatchMender::join(CNode &node) {
   CNode *parts = asBuiltin(node.arg(0), Builtin::MakeTuple);
@@ -303,13 +337,9 @@ bool BatchMender::combine(CNode &node) {
   if (info.has(OpInfo::Elementwise) ? type.shape()[batch.axis] == 1 : fromEnd <= 2)
     return false;
   bool isMended = false;
-  for (Use &use : node.operandUses().slice(1, inputs.size())) {
-    if (Value *repeated = repeatLike(
-            use.get(), std::ssize(Trace.typeOf(use.get()).shape()) - fromEnd, *model, batch)) {
-      TheRewriter.setUse(use, repeated);
-      isMended = true;
-    }
-  }
+  for (Use &use : node.operandUses().slice(1, inputs.size()))
+    isMended |=
+        repeatOperand(use, std::ssize(Trace.typeOf(use.get()).shape()) - fromEnd, *model, batch);
   return isMended;
 }
 
@@ -321,8 +351,8 @@ BatchMender::Mend BatchMender::mendFor(const OpInfo &info) {
       .Cases("BroadcastTo", "BroadcastToView", &BatchMender::broadcast)
       .Case("StridedSlice", &BatchMender::stridedSlice)
       .Case("Slice", &BatchMender::slice)
-      .Cases("Conv2DTranspose", "Conv2DBackpropInput", "Conv3DBackpropInput",
-             &BatchMender::imageShape)
+      .Cases("Conv2DTranspose", "Conv2DBackpropInput", &BatchMender::imageShape)
+      .Case("LSTM", &BatchMender::states)
       .Cases("GatherNd", "TensorScatterUpdate", "TensorScatterAdd", &BatchMender::indices)
       .Default(nullptr);
 }
@@ -341,23 +371,29 @@ bool BatchMender::mendNode(CNode &node) {
   return batch && mend && (this->*mend)(node, *batch);
 }
 
-void BatchMender::run() {
+TracedNodes BatchMender::run() {
   for (CNode &node : TheRewriter.module().main().nodes()) {
     uint32_t firstNew = TheRewriter.module().idLimit();
     TheRewriter.insertBefore(node);
-    if (mendNode(node))
+    if (mendNode(node)) {
+      Traced.insert(&node);
       TheRewriter.applied(node, "sizes traced to the batch");
+    }
     CNode *first = &node;
     while (first->previous() && first->previous()->id() >= firstNew)
       first = first->previous();
     for (; first != node.next(); first = first->next())
       Trace.visit(*first);
-    if (Laps)
-      Trace.setLaps(node, *std::exchange(Laps, std::nullopt));
   }
+  if (!Guessed.empty())
+    TheRewriter.reachedLimit(
+        "guessed where the batch of 1 is in " + describe(*Guessed.front()) +
+        (Guessed.size() > 1 ? " and " + std::to_string(Guessed.size() - 1) + " more" : "") +
+        "; check the results, or export with a larger batch");
+  return std::move(Traced);
 }
 
-void releaseBatchSize(Rewriter &rewriter, const InferenceOptions &options) {
+std::optional<TracedNodes> releaseBatchSize(Rewriter &rewriter, const InferenceOptions &options) {
   SmallVector<Parameter *> inputs;
   for (auto [input, wanted] : llvm::zip(rewriter.module().main().parameters(), options.inputs)) {
     Type type = input->type();
@@ -368,12 +404,13 @@ void releaseBatchSize(Rewriter &rewriter, const InferenceOptions &options) {
         wanted.shape().size() != type.shape().size() ||
         wanted.shape().drop_front() != type.shape().drop_front() ||
         (!inputs.empty() && inputs.front()->type().shape()[0] != type.shape()[0]))
-      return;
+      return std::nullopt;
     inputs.push_back(input);
   }
   int64_t size = inputs.empty() ? 0 : inputs.front()->type().shape()[0];
-  if (size > 0 && size <= INT32_MAX)
-    BatchMender(rewriter, inputs, size).run();
+  if (size <= 0 || size > INT32_MAX)
+    return std::nullopt;
+  return BatchMender(rewriter, inputs, size).run();
 }
 
 } // namespace anf

@@ -64,7 +64,9 @@ void BatchTrace::visit(CNode &node) {
     return;
   auto source =
       llvm::find_if(node.args(), [&](Value *arg) { return lengthIn(entryOf(arg)) == length; });
-  setLaps(node, source == node.args().end() ? 0 : entryOf(*source).laps);
+  Entries[&node].laps = GivenLaps.count(&node)        ? GivenLaps[&node]
+                        : source == node.args().end() ? 0
+                                                      : entryOf(*source).laps;
 }
 
 std::optional<BatchPlace> BatchTrace::placeIn(const Value *value) const {

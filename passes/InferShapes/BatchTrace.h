@@ -6,6 +6,8 @@
 #include "anf/IR/ValueMap.h"
 #include "anf/Ops/Fact.h"
 
+#include "llvm/ADT/DenseMap.h"
+
 namespace anf {
 
 /// Where a tensor has the batch.
@@ -23,7 +25,8 @@ public:
 
   /// Infers a node whose operands have been inferred.
   void visit(CNode &node);
-  void setLaps(const CNode &node, int64_t laps) { Entries[&node].laps = laps; }
+  /// For a node that regroups the batch, ahead of its `visit`.
+  void setLaps(const CNode &node, int64_t laps) { GivenLaps[&node] = laps; }
 
   int64_t size() const { return Size; }
   /// At the model's own batch size.
@@ -43,6 +46,7 @@ private:
 
   int64_t Size;
   ValueMap<Entry> Entries;
+  llvm::DenseMap<const CNode *, int64_t> GivenLaps;
 };
 
 } // namespace anf

@@ -71,8 +71,29 @@ static Error setBatchSize(const Module &module, int64_t size, std::vector<Type> 
              : makeError("no input has a first dimension; use input=NAME:[SHAPE]");
 }
 
-namespace {
+static Error mendAndCheckSizes(Rewriter &rewriter, const InferenceOptions &options) {
+  const Module &module = rewriter.module();
+  std::optional<TracedNodes> traced = releaseBatchSize(rewriter, options);
+  if (!traced)
+    return checkForBakedSizes(module, options);
+  // An unknown size agrees with anything, so a dynamic batch is tried at a known one too.
+  InferenceOptions known = options;
+  for (auto [input, type] : llvm::zip(module.main().parameters(), known.inputs)) {
+    if (Shape shape = ops::shapeOf(type.shape());
+        !shape.empty() && shape[0] == UnknownDim && input->type().hasStaticShape()) {
+      shape[0] = 2 * input->type().shape()[0];
+      type = Type::tensor(type.dtype(), shape);
+    }
+  }
+  if (Error error = ShapeInference::run(module, known).takeError())
+    return makeError(llvm::toString(std::move(error)) +
+                     "; the batch cannot be traced there, so export the model with a dynamic one");
+  if (known.inputs != options.inputs)
+    ANF_CHECK(checkForBakedSizes(module, known, *traced));
+  return checkForBakedSizes(module, options, *traced);
+}
 
+namespace {
 struct InferShapes final : Pass {
   Option<std::vector<std::string>> inputs{
       *this, "input", {}, "An input's new type, such as x:f32[4,?] or 0:[4,3]; may be repeated"};
@@ -103,10 +124,8 @@ struct InferShapes final : Pass {
         return makeError(quote(name) + " cannot become a tensor: its type is " + type.str());
       ANF_CHECK(parseInputType(text, input->type()).moveInto(options.inputs[input->index()]));
     }
-    if (!*trustConstants) {
-      releaseBatchSize(context.rewriter(), options);
-      ANF_CHECK(checkForBakedSizes(module, options));
-    }
+    if (!*trustConstants)
+      ANF_CHECK(mendAndCheckSizes(context.rewriter(), options));
     return inferShapes(context.rewriter(), options);
   }
 };

@@ -68,6 +68,11 @@ public:
   DType dtype() const;
   /// Empty for all but a Tensor.
   ArrayRef<int64_t> shape() const;
+  /// None for a Tensor of unknown rank, and for any other type.
+  std::optional<size_t> rank() const {
+    return isTensor() && shape() != ArrayRef<int64_t>(UnknownRank) ? std::optional(shape().size())
+                                                                   : std::nullopt;
+  }
   bool hasStaticShape() const { return isTensor() && countElements(shape()).has_value(); }
   /// The key of the weight that a Tensor refers to.
   std::optional<StringRef> refKey() const;

@@ -9,7 +9,7 @@ namespace anf {
 struct RuleCheckOptions {
   uint64_t seed = 0;
   /// How many instances of each rule to run. A choice of operators adds to it.
-  unsigned instances = 2000;
+  unsigned instances = 5000;
 };
 
 struct RuleVerdict {

@@ -107,14 +107,14 @@ Genes Checker::shrink(Genes genes) const {
   return genes;
 }
 
-/// As anf-run takes it.
+/// As the text form has it, however long.
 static std::string asArgument(const Literal &value) {
   const Tensor *tensor = value.asTensor();
   if (!tensor)
     return toString(value);
   SmallVector<std::string> elements;
   for (int64_t index = 0; index < tensor->numElements(); ++index)
-    elements.push_back(StringRef(toString(scalarAt(*tensor, index))).split('_').first.str());
+    elements.push_back(spellNumber(scalarAt(*tensor, index)));
   return value.type().str() + "(" + llvm::join(elements, ", ") + ")";
 }
 
@@ -158,11 +158,12 @@ unsigned Checker::instancesWanted() const {
 
 RuleVerdict Checker::run() {
   // A walk that stays long in one place tests little else.
-  constexpr unsigned mostInWalk = 25, mostStalled = 400, triesPerInstance = 100;
+  constexpr unsigned mostInWalk = 25, mostStalled = 400, triesAtFirst = 30000,
+                     triesPerInstance = 50;
   RuleVerdict verdict{.rule = TheRule.name, .isExact = TheRule.isExact};
   unsigned wanted = instancesWanted(), bestScore = 0;
-  for (uint64_t tries = 0;
-       verdict.instances < wanted && tries < uint64_t{triesPerInstance} * Options.instances;) {
+  for (uint64_t tries = 0; verdict.instances < wanted &&
+                           tries < triesAtFirst + uint64_t{triesPerInstance} * verdict.instances;) {
     Genes current(Dice.next());
     unsigned score = 0;
     for (unsigned applied = 0, stalled = 0; applied < mostInWalk && stalled < mostStalled;
@@ -179,7 +180,10 @@ RuleVerdict Checker::run() {
         verdict.explanation = explain(shrink(next));
         return verdict;
       }
-      if (trial.score >= bestScore && !trial.obstacle.empty()) {
+      // A condition that is false says more than one that an instance leaves open.
+      if (!trial.obstacle.empty() &&
+          (trial.score > bestScore || verdict.explanation.empty() ||
+           (trial.score == bestScore && endsWith(trial.obstacle, "false")))) {
         bestScore = trial.score;
         verdict.explanation = trial.obstacle;
       }

@@ -146,8 +146,9 @@ Sample InstanceBuilder::makeLeaf(const Expr &expr, const Position &position, uns
   if (expr.kind != Expr::Fixed) {
     // Inputs are of ordinary size: no change of rounding can be blind to overflow.
     bool isTame = Odd == Oddities::Extremes && expr.kind != Expr::Known;
-    Tensor tensor = pickTensor(data, dtype, isNumber ? Shape() : pickShape(picker, Shapes),
-                               isTame ? Oddities::None : Odd, Favourites);
+    Tensor tensor =
+        pickTensor(data, dtype, isNumber ? Shape() : pickShape(picker, Shapes, Favourites),
+                   isTame ? Oddities::None : Odd, Favourites);
     content = isNumber ? scalarAt(tensor, 0) : Literal::tensor(tensor);
   } else if (numberIn(content) && !content.asTensor()) {
     Tensor tensor = castTensor(llvm::cantFail(toTensor(content)), dtype);

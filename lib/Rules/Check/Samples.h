@@ -19,9 +19,8 @@ enum class Oddities : uint8_t {
 };
 
 DType pickElementType(Picker &picker);
-/// Often one that fits with one of `earlier`.
-Shape pickShape(Picker &picker, ArrayRef<Shape> earlier);
-/// `favourites` are the numbers that the rule mentions.
+/// Often one that fits with one of `earlier`. `favourites` are the numbers that the rule mentions.
+Shape pickShape(Picker &picker, ArrayRef<Shape> earlier, ArrayRef<double> favourites);
 Tensor pickTensor(Picker &picker, DType dtype, ArrayRef<int64_t> shape, Oddities oddities,
                   ArrayRef<double> favourites);
 /// A value that the option may well have, on an input of this shape. The operator may refuse it.

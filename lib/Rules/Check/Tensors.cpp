@@ -12,7 +12,7 @@ DType pickElementType(Picker &picker) {
       {F32, F32, F32, F32, F32, I32, I32, F16, F64, I64, Bool, U8, I8, BF16, I16, U32});
 }
 
-Shape pickShape(Picker &picker, ArrayRef<Shape> earlier) {
+Shape pickShape(Picker &picker, ArrayRef<Shape> earlier, ArrayRef<double> favourites) {
   enum Relation : uint8_t { Same, Fresh, Tail, WithOnes, Turned, OneAxis, Mixed, Led, Chained };
   constexpr size_t mostAxes = 5;
   // All are drawn, so that a change of rank leaves them be.
@@ -21,6 +21,14 @@ Shape pickShape(Picker &picker, ArrayRef<Shape> earlier) {
   for (size_t axis = 0; axis < mostAxes; ++axis) {
     fresh.push_back(picker.oneOf<int64_t>({1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3, 4, 4, 5, 6, 0}));
     dice.push_back(picker.below(6));
+  }
+  // A size that a condition asks for, or one beside it.
+  constexpr double largestUsual = 6, largest = 1024;
+  if (double size = favourites.empty() ? 0 : picker.oneOf(favourites);
+      size > largestUsual && size <= largest) {
+    llvm::transform(fresh, fresh.begin(), [](int64_t each) { return std::min<int64_t>(each, 2); });
+    int64_t axis = picker.below(static_cast<int64_t>(rank));
+    fresh[axis] = static_cast<int64_t>(size) + picker.oneOf({0, 1, -1});
   }
   Relation relation =
       picker.oneOf({Same, Same, Fresh, Tail, WithOnes, Turned, OneAxis, Mixed, Led, Chained});

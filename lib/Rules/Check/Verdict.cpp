@@ -39,6 +39,12 @@ void Rounding::add(const Literal &content, bool isGiven) {
   }
 }
 
+std::string spellNumber(const Literal &number) {
+  return std::isnan(number.asFloat().value_or(0))
+             ? "nan"
+             : StringRef(toString(number)).split('_').first.str();
+}
+
 static bool isAllowed(double expected, double actual, const Rounding *rounding) {
   if (std::isnan(expected) && std::isnan(actual))
     return true;
@@ -66,8 +72,8 @@ static std::optional<std::string> compare(const Literal &expected, const Literal
   for (int64_t index = 0; index < before->numElements(); ++index) {
     Literal old = scalarAt(*before, index), now = scalarAt(after, index);
     if (old.asFloat() ? !isAllowed(*old.asFloat(), *now.asFloat(), rounding) : old != now)
-      return "element " + std::to_string(index) + " is " + toString(old) + ", and becomes " +
-             toString(now);
+      return "element " + std::to_string(index) + " is " + spellNumber(old) + ", and becomes " +
+             spellNumber(now);
   }
   return std::nullopt;
 }
