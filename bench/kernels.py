@@ -28,7 +28,7 @@ import judge
 @dataclass
 class Trial:
     name: str
-    # Those of %x, %y and %z.
+    # Those of %x, %y, %z and %w.
     shapes: list[list[int]]
     layer: str
     other: str | None = None
@@ -95,14 +95,14 @@ def left_out() -> Iterator[Trial]:
     halves = "TupleGetItem(%both, 0), TupleGetItem(%both, 1)"
     yield Trial(
         "Sibling products merged",
-        [[196, 384], [384, 384], [768, 384]],
-        f"Add({product}, MatMul(%x, %y, false, false))",
+        [[196, 384], [384, 384], [768, 384], [384, 384]],
+        f"Add({product}, MatMul(%x, %w, false, true))",
         f"%both = Split(MatMul(%x, %z, false, true), 1, 2); return Add({halves})",
     )
     yield Trial(
         "Parallel convolutions merged",
-        [[1, 128, 28, 28], [128, 128, 3, 3], [256, 128, 3, 3]],
-        f"Add({convolution(128, 3)}, {convolution(128, 3).replace('%y', 'Mul(%y, %y)')})",
+        [[1, 128, 28, 28], [128, 128, 3, 3], [256, 128, 3, 3], [128, 128, 3, 3]],
+        f"Add({convolution(128, 3)}, {convolution(128, 3).replace('%y', '%w')})",
         f"%both = Split({convolution(256, 3).replace('%y', '%z')}, 1, 2); return Add({halves})",
     )
 
@@ -129,7 +129,7 @@ def main() -> int:
     tool = str(parser.parse_args().bin / "anf-opt")
     print("| Layer | Input | As exported, ms | Times as fast |\n|---|---|---|---|")
     for trial in [*kept(), *left_out()]:
-        inputs = ", ".join(f"%{name}: f32{shape}" for name, shape in zip("xyz", trial.shapes))
+        inputs = ", ".join(f"%{name}: f32{shape}" for name, shape in zip("xyzw", trial.shapes))
         tuning = [] if trial.other else ["--tune=target=cpu,slow-convolutions", "-O"]
         forms = [(f"return {trial.layer}", []), (trial.other or f"return {trial.layer}", tuning)]
         with tempfile.TemporaryDirectory() as scratch:

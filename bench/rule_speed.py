@@ -10,7 +10,13 @@ import tempfile
 from pathlib import Path
 
 # Each rule starts at an operator that the model is full of, so only the matcher can tell them apart.
-ROOTS = ["Add(%a, {})", "Mul(%a, {})", "MatMul(%a, {}, ...)", "Reshape({}, ...)", "Transpose({}, ...)"]
+ROOTS = [
+    "Add(%a, {})",
+    "Mul(%a, {})",
+    "MatMul(%a, {}, ...)",
+    "Reshape({}, ...)",
+    "Transpose({}, ...)",
+]
 INNER = ["Neg", "Abs", "Exp", "Log", "Sin", "Cos", "Tanh", "Floor"]
 
 

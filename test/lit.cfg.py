@@ -37,7 +37,10 @@ elif os.path.isdir(params["corpus"]):
 
 # An archive of the sources, or a shallow clone, lacks the released commits.
 released = ["git", "-C", config.test_source_root, "cat-file", "-e", "9790cdc"]
-if shutil.which("git") and not subprocess.run(released, capture_output=True, check=False).returncode:
+if (
+    shutil.which("git")
+    and not subprocess.run(released, capture_output=True, check=False).returncode
+):
     config.available_features.add("history")
 
 # The unit tests skip without this folder of the corpus, so the one check speaks for them too.

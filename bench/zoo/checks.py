@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from mindspore.train.mind_ir_pb2 import ModelProto
 
+import export_zoo
 import judge
-from export_zoo import MOST_SECONDS, inputs_of
 
 FOLDING = ["--freeze-weights", "--fold-batchnorm", "-O"]
 
@@ -22,7 +22,7 @@ def tool(tools: Path, name: str, *args: str | Path) -> subprocess.CompletedProce
 
 def run(tools: Path, model: Path, folder: Path, *flags: str) -> subprocess.CompletedProcess[str]:
     """Runs a model on the folder's inputs. It must give what MindSpore did."""
-    inputs = [f"--arg={path}" for path in inputs_of(folder)]
+    inputs = [f"--arg={path}" for path in export_zoo.inputs_of(folder)]
     return tool(tools, "anf-run", model, *inputs, f"--expect={folder}/expected.npz", *flags)
 
 
@@ -68,7 +68,9 @@ def mistakes_caught(tools: Path, folder: Path, scratch: Path) -> list[bool]:
 
 def error_in_mindspore(model: Path, folder: Path) -> float:
     """On the folder's inputs, as a fraction of the largest element that its own model gave."""
-    outcome = judge.run(model, [[np.load(path) for path in inputs_of(folder)]], MOST_SECONDS)
+    outcome = judge.run(
+        model, [[np.load(path) for path in export_zoo.inputs_of(folder)]], export_zoo.MOST_SECONDS
+    )
     if outcome.error:
         raise judge.Failure(outcome.error)
     return distance(outcome.results[0].outputs, folder)

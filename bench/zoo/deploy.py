@@ -59,7 +59,9 @@ def time_alternately(
     return times, float(error)
 
 
-def measure(tools: Path, folder: Path, scratch: Path, seconds: float) -> tuple[list[str], list[float]]:
+def measure(
+    tools: Path, folder: Path, scratch: Path, seconds: float
+) -> tuple[list[str], list[float]]:
     model = folder / "model.mindir"
     outputs = [scratch / f"{index}.mindir" for index in range(len(KINDS))]
     for kind, output in zip(KINDS, outputs):

@@ -56,7 +56,9 @@ def export(name: str, cache: Path, small: bool = False, batch: int | None = None
         unfinished = folder.with_suffix(".part")
         shutil.rmtree(unfinished, ignore_errors=True)
         unfinished.mkdir(parents=True)
-        if words := judge.isolated(partial(_write, name, small, unfinished, batch), MOST_SECONDS).value:
+        if words := judge.isolated(
+            partial(_write, name, small, unfinished, batch), MOST_SECONDS
+        ).value:
             print(f"{name} writes: {words!r}")
         unfinished.rename(folder)
     return folder

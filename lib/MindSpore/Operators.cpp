@@ -85,8 +85,12 @@ static unsigned nestingOf(const Type &type) {
   return deepest + type.isSequence();
 }
 
-static std::optional<int64_t> batchesOf(const Type &matrices) {
-  return matrices.shape().size() < 2 ? std::nullopt : countElements(matrices.shape().drop_back(2));
+/// Without leading ones. None unless they are all known.
+static std::optional<Shape> batchesOf(const Type &matrices) {
+  if (matrices.shape().size() < 2 || !countElements(matrices.shape().drop_back(2)))
+    return std::nullopt;
+  return llvm::to_vector<4>(
+      matrices.shape().drop_back(2).drop_while([](int64_t size) { return size == 1; }));
 }
 
 /// Why the CPU refuses these operands, as a phrase; null if it is not known to.

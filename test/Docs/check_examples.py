@@ -29,7 +29,12 @@ def main():
         for example in reversed(examples):
             command = shlex.split(example["command"])
             done = subprocess.run(
-                command, input=example["before"], cwd=path.parent, capture_output=True, text=True, check=False
+                command,
+                input=example["before"],
+                cwd=path.parent,
+                capture_output=True,
+                text=True,
+                check=False,
             )
             if update and done.returncode == 0:
                 text = text[: example.start("after")] + done.stdout + text[example.end("after") :]

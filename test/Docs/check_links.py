@@ -41,4 +41,6 @@ def problems(root):
 
 
 if __name__ == "__main__":
-    sys.exit("\n".join(f"{page}: {why}" for page, why in problems(Path(sys.argv[1]).resolve())) or 0)
+    sys.exit(
+        "\n".join(f"{page}: {why}" for page, why in problems(Path(sys.argv[1]).resolve())) or 0
+    )

@@ -1,11 +1,11 @@
 """Reads the programs in test/Memory/Inputs, each of which shows one thing about writes in place.
 
-    ARGS:       the arguments, as JSON
-    RESULT:     what the program means: the leaves of its result, each flattened
-    INPUTS:     what it leaves in its arguments, if it writes any
-    MINDSPORE:  what MindSpore does with it as it stands. `right`; `wrong`; `refuses`;
-                `wrong again`, on the second call; or `wrong inputs`, in what the caller sees
-    STAYS IN PLACE, if --functionalize cannot make it pure
+ARGS:       the arguments, as JSON
+RESULT:     what the program means: the leaves of its result, each flattened
+INPUTS:     what it leaves in its arguments, if it writes any
+MINDSPORE:  what MindSpore does with it as it stands. `right`; `wrong`; `refuses`;
+            `wrong again`, on the second call; or `wrong inputs`, in what the caller sees
+STAYS IN PLACE, if --functionalize cannot make it pure
 """
 
 import json

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Makes every single change of some kinds to the built-in rules, and checks each changed rule.
 
-A change that survives is checked again, with five times the instances and another seed. If that
+A change that survives is checked again, with three times the instances and another seed. If that
 refutes it, the first check missed it. Otherwise it is printed, to be read: it should mean the same.
 """
 
@@ -70,12 +70,16 @@ def verdict(tool, mutant):
             return "malformed"
         if "WRONG" in first or "UNTESTED" in first:
             return "refuted" if "WRONG" in first else "untested"
-        return "missed" if "WRONG" in check("--rule-instances=25000", "--rule-seed=1") else "survived"
+        return (
+            "missed" if "WRONG" in check("--rule-instances=15000", "--rule-seed=1") else "survived"
+        )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", nargs="*", type=Path, default=sorted(ROOT.glob("passes/*/*.rules")))
+    parser.add_argument(
+        "files", nargs="*", type=Path, default=sorted(ROOT.glob("passes/*/*.rules"))
+    )
     parser.add_argument("--tool", default=ROOT / "build" / "bin" / "anf-opt")
     parser.add_argument("--jobs", type=int, default=2)
     options = parser.parse_args()

@@ -75,7 +75,9 @@ def run_tool():
         # A skip would let a broken build pass.
         if not tool.is_file():
             pytest.fail(f"{tool} is missing: build it, or set ANF_BIN", pytrace=False)
-        done = subprocess.run([tool, *args], capture_output=True, text=True, timeout=60, check=False)
+        done = subprocess.run(
+            [tool, *args], capture_output=True, text=True, timeout=60, check=False
+        )
         assert done.returncode == 0, done.stderr
         return done.stdout
 

@@ -73,7 +73,9 @@ def raw_definitions():
     listing = ["nm", "--dynamic", "--print-size", path]
     symbols = subprocess.run(listing, capture_output=True, text=True, check=True).stdout
     library = ctypes.CDLL(str(path))
-    for size, symbol in re.findall(r" (\w+) [BD] (_ZN9mindspore3ops\d+g[A-Z]\w*)$", symbols, re.MULTILINE):
+    for size, symbol in re.findall(
+        r" (\w+) [BD] (_ZN9mindspore3ops\d+g[A-Z]\w*)$", symbols, re.MULTILINE
+    ):
         # Old overloads of Tensor's methods are in the table too, and are no operators.
         if int(size, 16) == ctypes.sizeof(OpDef) and "gDeprecated" not in symbol:
             yield OpDef.in_dll(library, symbol)
@@ -81,7 +83,9 @@ def raw_definitions():
 
 def definitions():
     source = (LIBRARIES.parent / "ops" / "auto_generate" / "gen_ops_prim.py").read_text()
-    classes = dict(re.findall(r"^class (\w+)\(Primitive\):(.*?)def __call__", source, re.MULTILINE | re.DOTALL))
+    classes = dict(
+        re.findall(r"^class (\w+)\(Primitive\):(.*?)def __call__", source, re.MULTILINE | re.DOTALL)
+    )
     for raw in raw_definitions():
         name = raw.name.decode()
         arguments = [argument.name.decode() for argument in raw.arguments.of(Argument)]

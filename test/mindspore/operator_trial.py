@@ -130,7 +130,9 @@ def _export(cases, folder):
 
 def types_in(text):
     """The type of each operator's node in brief text, less the keys of references."""
-    return dict(re.findall(r"^ +(\S+) = \w+\(.* : (.+)$", re.sub(r' ref ".*?"', "", text), re.MULTILINE))
+    return dict(
+        re.findall(r"^ +(\S+) = \w+\(.* : (.+)$", re.sub(r' ref ".*?"', "", text), re.MULTILINE)
+    )
 
 
 class Trial:

@@ -20,13 +20,56 @@ from judge import ms
 
 # With MindSpore's number for each.
 TYPES = {
-    "bool": 30, "i8": 32, "i16": 33, "i32": 34, "i64": 35, "u8": 37, "u16": 38, "u32": 39,
-    "u64": 40, "f16": 42, "f32": 43, "f64": 44,
+    "bool": 30,
+    "i8": 32,
+    "i16": 33,
+    "i32": 34,
+    "i64": 35,
+    "u8": 37,
+    "u16": 38,
+    "u32": 39,
+    "u64": 40,
+    "f16": 42,
+    "f32": 43,
+    "f64": 44,
 }
 FLOATS = [
-    np.nan, np.inf, -np.inf, 0.0, -0.0, 1, -1, 0.1, 0.3, 0.5, -0.5, 2.5, -2.5, 3, -3.5, -7, -12, 0.02,
-    1e-3, -1e-3, 1e-5, 1e-8, 1e-20, 1e-40, 20, -20, 100, -100, 300, 6e4, 2**24 + 2,
-    3e9, -3e9, 1e20, -3e38, 1e300,
+    np.nan,
+    np.inf,
+    -np.inf,
+    0.0,
+    -0.0,
+    1,
+    -1,
+    0.1,
+    0.3,
+    0.5,
+    -0.5,
+    2.5,
+    -2.5,
+    3,
+    -3.5,
+    -7,
+    -12,
+    0.02,
+    1e-3,
+    -1e-3,
+    1e-5,
+    1e-8,
+    1e-20,
+    1e-40,
+    20,
+    -20,
+    100,
+    -100,
+    300,
+    6e4,
+    2**24 + 2,
+    3e9,
+    -3e9,
+    1e20,
+    -3e38,
+    1e300,
 ]
 INTEGERS = [0, 1, -1, 2, 3, -7, 20, 100, 4097, 2**24 + 1, -(2**24) - 1, 2**31 + 1, 2**53 + 1]
 IS_FULL = bool(os.environ.get("ANF_FULL_SWEEP"))
@@ -197,11 +240,15 @@ def fold_batches(probe, anf_opt, run_tool, source):
         yield Batch(name, kept, [value for _, value in folded], anf_opt(source, []))
 
 
-@pytest.mark.parametrize("probe", [p for p in read_probes() if IS_FULL or QUICK_OPERATORS.search(p)])
+@pytest.mark.parametrize(
+    "probe", [p for p in read_probes() if IS_FULL or QUICK_OPERATORS.search(p)]
+)
 def test_folds_like_mindspore(probe, anf_opt, run_tool, tmp_path):
     batches = list(fold_batches(probe, anf_opt, run_tool, tmp_path / "probe.anf"))
     faults, num_judged = [], 0
-    for batch, outputs in zip(batches, run_despite_crashes([b.model for b in batches]), strict=True):
+    for batch, outputs in zip(
+        batches, run_despite_crashes([b.model for b in batches]), strict=True
+    ):
         # A model that the CPU cannot run has no result to keep.
         if isinstance(outputs, str):
             print(f"MindSpore rejects {batch.name}: {outputs}")

@@ -69,7 +69,9 @@ def test_interpreted(name, anf_opt, run_tool, tmp_path):
     for k, expected in enumerate(results):
         arguments = [f"--arg={path}" for path in sorted((MODELS / name).glob(f"case{k}.in*.npy"))]
         run_tool("anf-run", model, *arguments, "-o", tmp_path / "run")
-        assert_close([np.load(tmp_path / f"run.out{j}.npy") for j in range(len(expected))], expected)
+        assert_close(
+            [np.load(tmp_path / f"run.out{j}.npy") for j in range(len(expected))], expected
+        )
 
 
 @pytest.mark.parametrize("name", RUNNABLE if os.environ.get("ANF_ALL_GRADIENTS") else SAMPLE)

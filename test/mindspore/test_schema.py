@@ -28,7 +28,9 @@ def describe(file):
 
 def test_schema_matches(tmp_path):
     compiled = tmp_path / "schema.pb"
-    subprocess.run(["protoc", f"-o{compiled}", "MindIR.proto"], cwd=ROOT / "lib/Formats/MindIR", check=True)
+    subprocess.run(
+        ["protoc", f"-o{compiled}", "MindIR.proto"], cwd=ROOT / "lib/Formats/MindIR", check=True
+    )
     ours = describe(descriptor_pb2.FileDescriptorSet.FromString(compiled.read_bytes()).file[0])
     theirs = describe(
         descriptor_pb2.FileDescriptorProto.FromString(mind_ir_pb2.DESCRIPTOR.serialized_pb)

@@ -65,7 +65,9 @@ def test_export_runs_after_passes(split_export, flags, anf_opt, tmp_path):
 
 def test_old_layout(split_export, anf_opt, tmp_path):
     """The files have what the exporters of 1.x wrote, and MindSpore's loader still takes them."""
-    model = mind_ir_pb2.ModelProto.FromString(anf_opt(split_export, ["--weights=inline"]).read_bytes())
+    model = mind_ir_pb2.ModelProto.FromString(
+        anf_opt(split_export, ["--weights=inline"]).read_bytes()
+    )
     folder = tmp_path / "old_variables"
     (folder / "more").mkdir(parents=True)
     (folder / ".hidden").write_text("no protobuf")
@@ -73,7 +75,10 @@ def test_old_layout(split_export, anf_opt, tmp_path):
         part = mind_ir_pb2.GraphProto()
         for weight in model.graph.parameter[start::3]:
             part.parameter.add(
-                name=weight.name, data_type=weight.data_type, dims=weight.dims, raw_data=weight.raw_data
+                name=weight.name,
+                data_type=weight.data_type,
+                dims=weight.dims,
+                raw_data=weight.raw_data,
             )
         (folder / name).write_bytes(part.SerializeToString())
     model.graph.ClearField("parameter")
@@ -86,7 +91,9 @@ def test_old_layout(split_export, anf_opt, tmp_path):
 
 def test_no_weights_left(split_export, run_tool, tmp_path):
     output = tmp_path / "frozen_graph.mindir"
-    run_tool("anf-opt", split_export, "--freeze-weights", "-O", "--strip-unused-weights", "-o", output)
+    run_tool(
+        "anf-opt", split_export, "--freeze-weights", "-O", "--strip-unused-weights", "-o", output
+    )
     assert "weight %" not in run_tool("anf-opt", output)
     expected = [judge.Result(r.outputs, {}) for r in judge.run(split_export, [[IMAGES]]).results]
     assert judge.difference(judge.run(output, [[IMAGES]]), expected) is None

@@ -48,7 +48,9 @@ def test_folding_is_accepted_and_a_mistake_is_not(folder, tmp_path):
 @pytest.mark.parametrize("kind", ["--deploy", "--deploy=target=cpu,slow-convolutions"])
 def test_deployed(folder, kind, tmp_path):
     model, output = folder / "model.mindir", tmp_path / "deployed.mindir"
-    checks.tool(TOOLS, "anf-opt", model, kind, "--check-equivalence", "--verify-runnable", "-o", output)
+    checks.tool(
+        TOOLS, "anf-opt", model, kind, "--check-equivalence", "--verify-runnable", "-o", output
+    )
     assert checks.error_in_mindspore(output, folder) < 1e-4
     assert output.stat().st_size <= model.stat().st_size
     if folder.name.removesuffix("-small") not in NOT_TRAINED:

@@ -8,6 +8,7 @@
 #include "anf/Analysis/Constants.h"
 #include "anf/Formats/Text/Printer.h"
 #include "anf/Interpreter/Interpreter.h"
+#include "anf/MindSpore/Runnable.h"
 #include "anf/Ops/Elements.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -54,6 +55,7 @@ Trial Checker::runTrial(Genes &genes) const {
   trial.obstacle = instance.refusal;
   if (!instance.root)
     return trial;
+  bool wasRunnable = !llvm::errorToBool(verifyOperators(*instance.module));
   {
     AnalysisCache analyses(*instance.module);
     Rewriter rewriter(analyses);
@@ -73,6 +75,9 @@ Trial Checker::runTrial(Genes &genes) const {
   } else {
     trial.fault = "the replacement fails: " + llvm::toString(outcome.takeError());
   }
+  if (wasRunnable && !trial.fault)
+    if (Error error = verifyOperators(*instance.module))
+      trial.fault = "MindSpore would no longer run it: " + llvm::toString(std::move(error));
   return trial;
 }
 

@@ -10,7 +10,9 @@ from pathlib import Path
 
 
 def tensor(shape):
-    numbers = (f"{random.choice([-1, 1]) * random.uniform(0.5, 1.5):.2f}" for _ in range(math.prod(shape)))
+    numbers = (
+        f"{random.choice([-1, 1]) * random.uniform(0.5, 1.5):.2f}" for _ in range(math.prod(shape))
+    )
     return f"f32{list(shape)}({', '.join(numbers)})" if shape else f"f32({next(numbers)})"
 
 
@@ -33,12 +35,16 @@ def expand(x, shape):
 
 
 def unary(x, shape):
-    form = random.choice(["Tanh({})", "Neg({})", "GeLU({})", "Cast(Cast({}, 44), 43)", "Muls({}, 0.5)"])
+    form = random.choice(
+        ["Tanh({})", "Neg({})", "GeLU({})", "Cast(Cast({}, 44), 43)", "Muls({}, 0.5)"]
+    )
     return form.format(x), shape
 
 
 def binary(x, shape):
-    sizes = [size if random.random() < 0.4 else 1 for size in shape[random.randrange(len(shape) + 1) :]]
+    sizes = [
+        size if random.random() < 0.4 else 1 for size in shape[random.randrange(len(shape) + 1) :]
+    ]
     name = random.choice(["Add", "Sub", "Mul", "RealDiv"])
     if name != "RealDiv" and random.random() < 0.3:
         return f"{name}({random.choice([tensor(sizes), f'Sin({x})'])}, {x})", shape
@@ -102,4 +108,6 @@ for seed in range(first, first + int(sys.argv[2])):
         step = reshape if len(shape) > 4 else random.choice(STEPS)
         text, shape = step(f"%v{index}", shape)
         lines.append(f"  %v{index + 1} = {text}")
-    Path(sys.argv[1], f"{seed}.anf").write_text("\n".join([*lines, f"  return %v{index + 1}", "}\n"]))
+    Path(sys.argv[1], f"{seed}.anf").write_text(
+        "\n".join([*lines, f"  return %v{index + 1}", "}\n"])
+    )

@@ -25,7 +25,12 @@ LAYERS = {
     "turned-product": ((3, 6), (6, 6), "MatMul(%x, %w, false, true)", 2),
     "dense": ((2, 6, 6), (6, 6), "Transpose(Dense(%x, %w, %b), (0, 2, 1))", 3),
     "batched": ((2, 6, 4), (2, 4, 6), "Transpose(MatMulExt(%x, %w), (0, 2, 1))", 3),
-    "line": ((2, 4, 5), (6, 4, 2), "Squeeze(Conv2D(ExpandDims(%x, 2), ExpandDims(%w, 2)), (2,))", 3),
+    "line": (
+        (2, 4, 5),
+        (6, 4, 2),
+        "Squeeze(Conv2D(ExpandDims(%x, 2), ExpandDims(%w, 2)), (2,))",
+        3,
+    ),
     "heads": ((2, 4), (12, 4), "Reshape(MatMul(%x, %w, false, true), (2, 6, 2))", 3),
     "half": (IMAGE, (6, 4, 1, 1), "Cast(Conv2D(Cast(%x, 42), Cast(%w, 42)), 43)", 4),
 }
@@ -50,4 +55,6 @@ for name, (image, taps, layer, rank) in LAYERS.items():
     }
     for kind, tail in tails.items():
         body = "\n".join([*lines, f"%y = {layer}", f"return {tail}"])
-        Path(sys.argv[1], f"{name}.{kind}.anf").write_text(f"graph @main(%x: {dims(image)}) {{\n{body}\n}}\n")
+        Path(sys.argv[1], f"{name}.{kind}.anf").write_text(
+            f"graph @main(%x: {dims(image)}) {{\n{body}\n}}\n"
+        )

@@ -13,7 +13,9 @@ for i in range(length):
     elif kind == "loops":
         # Each loop widens what it hands to the next, as in an export.
         print(f"  %next = Switch(%c, @g{i + 1}, @body{i}); return %next(%v{i}, %n, %c) }}")
-        print(f"graph @body{i}(%v, %n, %c) {{ return @g{i}(Tile(%v, (2,)), ScalarAdd(%n, 1), %c) }}")
+        print(
+            f"graph @body{i}(%v, %n, %c) {{ return @g{i}(Tile(%v, (2,)), ScalarAdd(%n, 1), %c) }}"
+        )
     else:
         # Each graph is nested in the one before, and captures from the outermost.
         print(f"  return @g{i + 1}(Add(Add(%v0, %v{max(i - 1, 0)}), %v{i}), %n, %c) }}")
