@@ -9,6 +9,7 @@ from mindspore.train.mind_ir_pb2 import ModelProto
 
 import export_zoo
 import judge
+from network import Array
 
 FOLDING = ["--freeze-weights", "--fold-batchnorm", "-O"]
 
@@ -76,7 +77,7 @@ def error_in_mindspore(model: Path, folder: Path) -> float:
     return distance(outcome.results[0].outputs, folder)
 
 
-def distance(outputs: list[np.ndarray], folder: Path) -> float:
+def distance(outputs: list[Array], folder: Path) -> float:
     pairs = list(zip(outputs, np.load(folder / "expected.npz").values(), strict=True))
     if any(got.shape != want.shape for got, want in pairs):
         return np.inf

@@ -33,8 +33,6 @@ int RuleCheckFlags::run() const {
   for (const std::string &file : Files)
     if (Error error = rules.addFile(file))
       return reportError(std::move(error));
-  if (rules.size() == 0)
-    return reportError(makeError(Files[0] + " has no rules"));
   std::array<unsigned, 3> counts = {};
   Error error = writeFile("-", [&](raw_ostream &out) {
     checkRules(rules, {Seed, Instances}, [&](const RuleVerdict &verdict) {

@@ -40,7 +40,9 @@ Error RuleSet::addFile(StringRef path) {
   auto file = llvm::MemoryBuffer::getFile(path);
   if (!file)
     return makeError("cannot read " + path + ": " + file.getError().message());
-  return addText((*file)->getBuffer(), path);
+  size_t before = size();
+  ANF_CHECK(addText((*file)->getBuffer(), path));
+  return size() == before ? makeError(path + " has no rules") : Error::success();
 }
 
 namespace {

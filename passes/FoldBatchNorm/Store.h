@@ -31,9 +31,10 @@ private:
   Error spill();
 
   Rewriter &TheRewriter;
-  // A layer that is applied many times is folded once. Each key starts with where the old data came
-  // from, and whether the new is a weight.
-  /// Then come the filter's axis and groups, and the factors.
+  /// A layer that is applied many times is folded once. Each key starts with where the old data
+  /// came
+  /// from, and whether the new is a weight. Then come the filter's axis and groups, and the
+  /// factors.
   std::map<std::tuple<Value *, bool, int64_t, int64_t, std::vector<double>>, Value *> Filters;
   std::map<std::tuple<Value *, bool, DType, std::vector<double>>, Value *> Biases;
   llvm::SetVector<CNode *> OldLoads;
