@@ -41,12 +41,23 @@ Value *ConstantWeights::passedTo(const Value *parameter) const {
 }
 
 Error ConstantWeights::verify() const {
-  ValueMap<Value *> fresh = findPassedSources(*TheModule, CallSites(*TheModule), behindLoads);
-  for (Graph &graph : TheModule->graphs())
-    for (Parameter *parameter : graph.parameters())
-      if (passedTo(parameter) && !fresh.lookup(parameter))
-        return makeError("the analysis of constant weights has missed an argument for " +
-                         describe(*parameter));
+  // A new one would also forget a parameter whose last caller has gone, which does no harm.
+  CallSites sites(*TheModule);
+  ValueMap<Value *> fresh = findPassedSources(*TheModule, sites, behindLoads);
+  for (const CallGroup &group : sites.groups()) {
+    for (const ParameterSlot &slot : group.slots) {
+      for (Parameter *parameter : slot.parameters) {
+        auto passesOther = [&](Use *argument) {
+          Value *value = behindLoads(argument->get());
+          return (isa<Parameter>(value) ? passedTo(value) : value) != passedTo(parameter);
+        };
+        if (passedTo(parameter) && !fresh.lookup(parameter) &&
+            (group.escapes() || llvm::any_of(slot.arguments, passesOther)))
+          return makeError("the analysis of constant weights has missed an argument for " +
+                           describe(*parameter));
+      }
+    }
+  }
   return Written.verify();
 }
 

@@ -167,6 +167,11 @@ bool Matcher::reconsider(Frame &frame, Search &search) {
   // The rewrite may rest on what is computed further down.
   if (agrees({frame.pair}))
     return true;
+  if (std::optional<Region> moving = frame.region ? std::nullopt : findMovingRegion(frame.pair);
+      moving &&
+      !search.failed.contains({moving->cuts.front().before, moving->cuts.front().after}) &&
+      agrees(*moving))
+    return true;
   if (missedNarrowly && !search.chances)
     search.chances = chancesAfterNearMiss;
   return false;

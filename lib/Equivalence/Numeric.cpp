@@ -199,11 +199,11 @@ static bool isPolynomial(const Region &region) {
 
 /// Mixed precision widens a layer's result just before the norm that is folded into it. Halves
 /// further back than that excuse nothing.
-static bool passesThroughHalves(const Region &region) {
+static bool passesThroughHalves(const Region &region, const Term *TermPair::*side) {
   constexpr unsigned mostSteps = 6;
-  const Term *term = region.roots.before;
+  const Term *term = region.roots.*side;
   for (unsigned step = 0; step < mostSteps && !term->operands.empty(); ++step) {
-    if (llvm::any_of(region.cuts, [&](TermPair cut) { return cut.before == term; }))
+    if (llvm::any_of(region.cuts, [&](TermPair cut) { return cut.*side == term; }))
       break;
     if (Type type = typeOf(*term);
         step > 0 && type.isTensor() && isFloat(type.dtype()) && dtypeSize(type.dtype()) == 2)
@@ -257,8 +257,9 @@ static bool havePlanesAlike(const Tensor &a, const Tensor &b) {
 struct Numeric::Evidence {
   EquivalenceReport::Rounding worst;
   bool isPolynomial;
-  /// Whether the first model computes its result by way of 16-bit floats.
+  /// Whether both models compute their results by way of 16-bit floats.
   bool hasHalves;
+  bool onlyMoves;
   std::optional<Tensor> first = std::nullopt;
   bool varies = false;
 };
@@ -273,7 +274,7 @@ std::optional<Numeric::Verdict> Numeric::trySample(TermPair roots, Sample &sampl
   if (!left || !right || left->type() != right->type())
     return Verdict::Differ;
   std::optional<Tensor> tensor = valueOrNone(toTensor(*left));
-  if (!tensor || tensor->dtype() == DType::Bool)
+  if (!tensor || (tensor->dtype() == DType::Bool && !evidence.onlyMoves))
     return Verdict::Differ;
   Tensor other = llvm::cantFail(toTensor(*right));
   Verdict verdict = compareTensors(*tensor, other, evidence.hasHalves, &evidence.worst);
@@ -283,7 +284,7 @@ std::optional<Numeric::Verdict> Numeric::trySample(TermPair roots, Sample &sampl
     return Verdict::NearMiss;
   if (!evidence.first)
     evidence.first = tensor;
-  evidence.varies = evidence.varies || evidence.isPolynomial ||
+  evidence.varies = evidence.varies || evidence.isPolynomial || evidence.onlyMoves ||
                     evidence.first->shape() != tensor->shape() ||
                     compareTensors(*evidence.first, *tensor, evidence.hasHalves) != Verdict::Agree;
   return verdict;
@@ -345,14 +346,16 @@ Numeric::Verdict Numeric::tryCuts(const Region &region, Evidence &evidence) {
 }
 
 Numeric::Verdict Numeric::compare(const Region &region) {
-  std::vector<uint32_t> key = {region.roots.before->id, region.roots.after->id};
+  std::vector<uint32_t> key = {region.onlyMoves, region.roots.before->id, region.roots.after->id};
   for (auto [before, after] : region.cuts)
     key.insert(key.end(), {before->id, after->id});
   auto [verdict, isNew] = Verdicts.try_emplace(std::move(key));
   if (!isNew)
     return verdict->second;
   Evidence evidence{Worst, region.roots.before->varies && isPolynomial(region),
-                    passesThroughHalves(region)};
+                    passesThroughHalves(region, &TermPair::before) &&
+                        passesThroughHalves(region, &TermPair::after),
+                    region.onlyMoves};
   Verdict found =
       region.cuts.empty() ? tryWhole(region.roots, evidence) : tryCuts(region, evidence);
   if (found == Verdict::Agree && !evidence.varies)

@@ -38,6 +38,29 @@ static bool shareName(const Term &before, const Term &after) {
   return left && right && !left->name().empty() && left->name() == right->name();
 }
 
+static bool onlyMoves(const Term &term) {
+  const OpInfo *info = term.kind == Term::Kind::Apply ? term.operation->info : nullptr;
+  if (!info || !info->kernel || term.operands.empty() ||
+      !llvm::all_of(term.operands.drop_front(), [](const Term *option) { return option->literal; }))
+    return false;
+  // A float that becomes a boolean is compared with zero, which it seldom is.
+  if (Type from = typeOf(*term.operands.front()); info->name == "Cast")
+    return from.isTensor() && !(isFloat(from.dtype()) && typeOf(term).dtype() == DType::Bool);
+  return info->has(OpInfo::MayAlias) || info->name == "Tile" || info->name == "LogicalNot";
+}
+
+std::optional<Region> findMovingRegion(TermPair roots) {
+  TermPair cut = roots;
+  for (const Term **end : {&cut.before, &cut.after})
+    for (size_t steps = 0; steps < MostTerms && onlyMoves(**end); ++steps)
+      *end = (*end)->operands.front();
+  Type type = typeOf(*cut.before).withoutRefKey();
+  if ((cut.before == roots.before && cut.after == roots.after) || !type.rank() ||
+      type != typeOf(*cut.after).withoutRefKey())
+    return std::nullopt;
+  return Region{roots, {cut}, /*onlyMoves=*/true};
+}
+
 RegionSearch::RegionSearch(TermPair roots, function_ref<bool(TermPair)> isKnownToDiffer)
     : Roots(roots) {
   for (Side side : {Before, After}) {

@@ -19,7 +19,13 @@ struct TermPair {
 struct Region {
   TermPair roots;
   SmallVector<TermPair, 2> cuts = {};
+  /// Whether both halves only move, convert and negate the elements of their one cut. Random values
+  /// then show all that they do, even to integers and booleans.
+  bool onlyMoves = false;
 };
+
+/// Such a region, if the roots have one.
+std::optional<Region> findMovingRegion(TermPair roots);
 
 /// The recorded type, or else that of the element that the term takes from a sequence.
 Type typeOf(const Term &term);

@@ -1,5 +1,7 @@
 """--deploy on our exports, and on the forms that its rules make, with MindSpore as the judge."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -58,4 +60,4 @@ def test_form(left, right, body, lost, run_tool, tmp_path):
             seen.add(output.read_bytes())
             assert judge.difference(judge.run(output, [inputs]), expected.results) is None
     run_tool("anf-opt", output, "--emit=brief", "-o", text)
-    assert lost not in text.read_text()
+    assert lost not in re.sub(r"%[\w.]+", "", text.read_text())
