@@ -1,5 +1,7 @@
 // deploy: all that suits a model that will only be run (docs/passes/deploy.md).
 // tune: its rules that trade one operator for another, which are in the files beside this one.
+#include "../Optimize.h"
+
 #include "anf/Pass/PassRegistry.h"
 #include "anf/Rules/RuleSet.h"
 #include "anf/Support/Escape.h"
@@ -53,12 +55,15 @@ struct Deploy final : PipelinePass {
 
   Expected<std::string> pipeline() const override {
     ANF_CHECK(target.check());
+    // An unrolled loop would make the file larger.
+    std::string optimize = optimizingPipeline(/*unrolls=*/false);
     // Scales are folded ahead of the rules, which would move Transposes across them.
     std::string steps = "functionalize,freeze-weights{large-in-place},"
-                        "fixpoint(fold-batchnorm{no-growth},fold-scales,O,canonicalize,tune),";
+                        "fixpoint(fold-batchnorm{no-growth},fold-scales," +
+                        optimize + ",canonicalize,tune),";
     if (*target.device == "cpu")
       steps += std::string("tune{target=cpu") +
-               (*target.hasSlowConvolutions ? " slow-convolutions" : "") + "},O,";
+               (*target.hasSlowConvolutions ? " slow-convolutions" : "") + "}," + optimize + ",";
     return steps + "strip-unused-weights";
   }
 };

@@ -125,7 +125,7 @@ class Tools:
         listing = self.run("anf-opt", "--list-passes").partition("Pipelines:")[0]
         entries = [" ".join(entry.split()) for entry in re.split(r"\n  (?=\w)", listing)[1:]]
         # MindSpore need not run what a pass marked [lowers] leaves.
-        unfit = re.compile(r"^verify-form |\[changes the interface\]|\[lowers\]")
+        unfit = re.compile(r"^(verify-form|rules) |\[changes the interface\]|\[lowers\]")
         return [f"--{entry.split()[0]}" for entry in entries if not unfit.search(entry)]
 
 
