@@ -14,10 +14,8 @@ function(anf_add_pass_plugin name)
   target_link_libraries(${name} PRIVATE anf::Headers)
 endfunction()
 
-# anf_enable_plugins(program): links all of anf and of LLVM Support into a program, and exports
-# them to the plugins that it loads. Shared libraries would take longer to load than a small model
-# takes to optimise.
-function(anf_enable_plugins program)
+# Links all of anf and of LLVM Support into a program or a shared library.
+function(_anf_link_whole program)
   get_property(libraries GLOBAL PROPERTY ANF_LIBRARIES)
   list(TRANSFORM libraries REPLACE ".+" "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE archives)
 
@@ -34,6 +32,13 @@ function(anf_enable_plugins program)
   # Protobuf stays hidden, so that a plugin may bring its own.
   target_link_options(${program} PRIVATE LINKER:--as-needed LINKER:--exclude-libs,libprotobuf-lite.a
                       LINKER:--whole-archive ${archives} ${trimmed} LINKER:--no-whole-archive)
-  set_target_properties(${program} PROPERTIES ENABLE_EXPORTS ON)
   set_property(TARGET ${program} APPEND PROPERTY LINK_DEPENDS ${trimmed})
+endfunction()
+
+# anf_enable_plugins(program): links all of anf and of LLVM Support into a program, and exports
+# them to the plugins that it loads. Shared libraries would take longer to load than a small model
+# takes to optimise.
+function(anf_enable_plugins program)
+  _anf_link_whole(${program})
+  set_target_properties(${program} PROPERTIES ENABLE_EXPORTS ON)
 endfunction()

@@ -3,7 +3,7 @@
 function(anf_configure_target target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers
                          $<$<BOOL:${ANF_WERROR}>:-Werror> $<$<BOOL:${ANF_ASSERTIONS}>:-UNDEBUG>
-                         -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
+                         -ffile-prefix-map=${PROJECT_SOURCE_DIR}/= -fno-semantic-interposition)
   # GCC 12 sees overflows that cannot happen once it has inlined std::string's operators.
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     target_compile_options(${target} PRIVATE $<$<CONFIG:Release,RelWithDebInfo>:

@@ -9,7 +9,6 @@
 #include "anf/Formats/MindIR/File.h"
 #include "anf/IR/Verify.h"
 #include "anf/MindSpore/Runnable.h"
-#include "anf/MindSpore/Writes.h"
 #include "anf/Support/MappedFile.h"
 #include "anf/Support/Threads.h"
 
@@ -110,10 +109,7 @@ Error Driver::verifyResult() const {
     ANF_CHECK(withContext("the passes left an invalid model", verify(*Model)));
   if (!Given.verifyRunnable)
     return Error::success();
-  Error problems = verifyRunnable(*Model);
-  problems = llvm::joinErrors(std::move(problems), verifyOperators(*Model));
-  problems = llvm::joinErrors(std::move(problems), verifyWrites(*Model));
-  ANF_CHECK(withContext("MindSpore cannot run the model", std::move(problems)));
+  ANF_CHECK(verifyForMindSpore(*Model));
   TheJob.passedChecks.emplace_back("runnable: no form was found that MindSpore refuses");
   return Error::success();
 }

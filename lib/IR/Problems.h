@@ -36,6 +36,9 @@ private:
 /// The rules for free variables, which need a module that keeps all the others.
 void verifyCaptures(const Module &module, Problems &problems);
 
+/// The verifier's rule for the number of a structural operator's operands.
+Error checkBuiltinOperands(Builtin builtin, StringRef opName, size_t count);
+
 } // namespace anf
 
 #endif // ANF_LIB_IR_PROBLEMS_H

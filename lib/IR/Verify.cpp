@@ -144,49 +144,48 @@ bool Verifier::checkOperand(const Value &user, Graph &graph, const Use &use) {
   return true;
 }
 
-void Verifier::checkBuiltin(CNode &node, Builtin builtin) {
-  auto expect = [&](unsigned least, bool exactly) {
-    if (node.numArgs() >= least && (!exactly || node.numArgs() == least))
-      return true;
-    Found.add(node, escape(node.opName()) + " takes " + (exactly ? "" : "at least ") +
-                        Twine(least) + (least == 1 ? " operand" : " operands") + ", but has " +
-                        Twine(node.numArgs()));
-    return false;
+Error checkBuiltinOperands(Builtin builtin, StringRef opName, size_t count) {
+  auto expect = [&](unsigned least, bool exactly) -> Error {
+    if (count >= least && (!exactly || count == least))
+      return Error::success();
+    return makeError(escape(opName) + " takes " + (exactly ? "" : "at least ") + Twine(least) +
+                     (least == 1 ? " operand" : " operands") + ", but has " + Twine(count));
   };
   switch (builtin) {
   case Builtin::Partial:
-    if (!expect(1, /*exactly=*/false))
-      break;
-    if (auto *graph = dyn_cast<Graph>(node.arg(0));
-        graph && node.numArgs() - 1 > graph->numParameters())
-      addBadCall(node, "it binds " + Twine(node.numArgs() - 1) + " arguments, but " +
-                           describe(*graph) + " takes " + Twine(graph->numParameters()));
-    break;
   case Builtin::Call:
-    if (expect(1, /*exactly=*/false))
-      checkArity(node, node.arg(0), node.numArgs() - 1);
-    break;
+    return expect(1, /*exactly=*/false);
   case Builtin::Switch:
-    expect(3, /*exactly=*/true);
-    break;
+    return expect(3, /*exactly=*/true);
   case Builtin::SwitchLayer:
-    if (CNode *arms = expect(2, true) ? asBuiltin(node.arg(1), Builtin::MakeTuple) : nullptr)
-      if (arms->numArgs() == 0)
-        Found.add(node, "it has no arms to choose from");
-    break;
   case Builtin::TupleGetItem:
   case Builtin::ListGetItem:
   case Builtin::Load:
-    expect(2, /*exactly=*/true);
-    break;
+    return expect(2, /*exactly=*/true);
   case Builtin::Depend:
   case Builtin::UpdateState:
-    expect(2, /*exactly=*/false);
-    break;
+    return expect(2, /*exactly=*/false);
   case Builtin::None:
   case Builtin::MakeTuple:
   case Builtin::MakeList:
     break;
+  }
+  return Error::success();
+}
+
+void Verifier::checkBuiltin(CNode &node, Builtin builtin) {
+  if (Error error = checkBuiltinOperands(builtin, node.opName(), node.numArgs()))
+    return Found.add(node, toString(std::move(error)));
+  if (builtin == Builtin::Partial) {
+    if (auto *graph = dyn_cast<Graph>(node.arg(0));
+        graph && node.numArgs() - 1 > graph->numParameters())
+      addBadCall(node, "it binds " + Twine(node.numArgs() - 1) + " arguments, but " +
+                           describe(*graph) + " takes " + Twine(graph->numParameters()));
+  } else if (builtin == Builtin::Call) {
+    checkArity(node, node.arg(0), node.numArgs() - 1);
+  } else if (builtin == Builtin::SwitchLayer) {
+    if (CNode *arms = asBuiltin(node.arg(1), Builtin::MakeTuple); arms && arms->numArgs() == 0)
+      Found.add(node, "it has no arms to choose from");
   }
 }
 

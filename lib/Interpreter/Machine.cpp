@@ -1,6 +1,7 @@
 // The machine's control: frames, operands and calls.
 #include "Machine.h"
 
+#include "Support/Host.h"
 #include "anf/IR/Layout.h"
 #include "anf/IR/Views.h"
 
@@ -14,6 +15,7 @@ Error Machine::failAt(const Context &context, const Twine &message) {
 }
 
 Error Machine::countStep(const Context &context) {
+  pollInterrupt();
   if (++Steps <= Options.maxSteps)
     return Error::success();
   HitLimit = true;

@@ -3,6 +3,7 @@
 #include "IR/Problems.h"
 #include "anf/Analysis/LookThrough.h"
 #include "anf/IR/Dominators.h"
+#include "anf/MindSpore/Writes.h"
 #include "anf/Support/Escape.h"
 
 namespace anf {
@@ -204,6 +205,13 @@ const char *whyNotForward(const CNode &node, Value *value) {
     return !use.graph().isMain() && (!use.user() || (!load && goesToGraph(use)));
   });
   return handsOnWeight ? "a graph would hand on a weight that it captures" : nullptr;
+}
+
+Error verifyForMindSpore(const Module &module) {
+  Error problems = verifyRunnable(module);
+  problems = llvm::joinErrors(std::move(problems), verifyOperators(module));
+  problems = llvm::joinErrors(std::move(problems), verifyWrites(module));
+  return withContext("MindSpore cannot run the model", std::move(problems));
 }
 
 } // namespace anf

@@ -24,6 +24,10 @@ Expected<Literal> decodeOption(const OptionInfo &option, const Literal &value);
 /// An integer, a sequence of integers, or a tensor of them of rank 0 or 1.
 std::optional<Shape> integersIn(const Literal &value);
 
+/// The inverse of `decodeOption`, for an operand or an attribute of this dialect.
+Expected<Literal> encodeOption(const OptionInfo &option, const Literal &given,
+                               const ModelInfo &dialect, bool asOperand);
+
 } // namespace anf::ops
 
 #endif // ANF_LIB_OPS_OPTIONFORMS_H

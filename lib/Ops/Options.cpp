@@ -164,8 +164,8 @@ Expected<Literal> ops::decodeOption(const OptionInfo &option, const Literal &val
   llvm_unreachable("unknown encoding");
 }
 
-static Expected<Literal> encodeOption(const OptionInfo &option, const Literal &given,
-                                      const ModelInfo &dialect, bool asOperand) {
+Expected<Literal> ops::encodeOption(const OptionInfo &option, const Literal &given,
+                                    const ModelInfo &dialect, bool asOperand) {
   ANF_TRY(value, ops::decodeOption(option, given));
   if (value.isNone())
     return value;
@@ -208,7 +208,7 @@ Error setOption(CNode &node, StringRef name, const Literal &value) {
   const Literal *old = node.attribute(name);
   if (!index && old && old->elements().size() == 4)
     form.operandSince = OptionInfo::Never;
-  ANF_TRY(encoded, encodeOption(form, value, node.module().info(), index.has_value()));
+  ANF_TRY(encoded, ops::encodeOption(form, value, node.module().info(), index.has_value()));
   if (index)
     node.setArg(*index, node.module().constant(encoded));
   else
@@ -244,7 +244,7 @@ Expected<CNode *> buildOp(Builder &builder, StringRef opName, ArrayRef<Value *> 
         value = given.value;
     if (!value)
       return makeError(opName + " needs the option '" + option.name + "'");
-    ANF_TRY(encoded, encodeOption(option, *value, dialect, asOperand));
+    ANF_TRY(encoded, ops::encodeOption(option, *value, dialect, asOperand));
     if (asOperand)
       operands.push_back(encoded);
     else if (!encoded.isNone())

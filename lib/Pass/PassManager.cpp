@@ -4,8 +4,10 @@
 #include "OutputNames.h"
 #include "Pipeline.h"
 #include "Seals.h"
+#include "Support/Host.h"
 #include "anf/IR/Describe.h"
 #include "anf/Transforms/Repairs.h"
+#include "llvm/ADT/ScopeExit.h"
 
 namespace anf {
 
@@ -20,7 +22,10 @@ struct PassManager::State final : RewriteObserver {
   void sendRemark(const Remark &remark);
   void sendLimit(StringRef passName, StringRef limit);
 
-  bool mayRewrite() override { return rewrites < rewriteLimit; }
+  bool mayRewrite() override {
+    pollInterrupt();
+    return rewrites < rewriteLimit;
+  }
   void applied(const Value &where, StringRef counter) override;
   void counted(StringRef counter, uint64_t amount) override;
   void declined(const Value &where, const Twine &reason) override;
@@ -117,6 +122,7 @@ Error PassManager::State::runGuarded(PipelineStep &step, AnalysisCache &analyses
 
 Error PassManager::State::runPass(PipelineStep &step, AnalysisCache &analyses) {
   Module &module = analyses.module();
+  pollInterrupt();
   PassRun run{*step.info, step.text, module};
   current = &run;
   for (auto &instrumentation : instrumentations)
@@ -232,9 +238,8 @@ Error PassManager::run(Module &module) {
   Impl->hasRunPass = false;
   Impl->analysisFault.clear();
   module.prepareAhead(true);
-  Error error = Impl->runSteps(Impl->pipeline, analyses);
-  module.prepareAhead(false);
-  return error;
+  auto stopPreparing = llvm::make_scope_exit([&] { module.prepareAhead(false); });
+  return Impl->runSteps(Impl->pipeline, analyses);
 }
 
 } // namespace anf

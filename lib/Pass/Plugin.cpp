@@ -1,5 +1,6 @@
 #include "anf/Pass/Plugin.h"
 
+#include "ScriptPlugins.h"
 #include "anf/Support/Escape.h"
 
 #include "llvm/ADT/SmallPtrSet.h"
@@ -49,6 +50,10 @@ static Error lastLinkerError(StringRef path) {
   return makeError(escape(message));
 }
 
+static Error (*ScriptLoader)(StringRef, PassRegistry &) = nullptr;
+
+void setScriptLoader(Error (*load)(StringRef, PassRegistry &)) { ScriptLoader = load; }
+
 static Error openPlugin(StringRef given, PassRegistry &registry) {
   // For a name without a slash, dlopen would search the system's folders.
   llvm::SmallString<256> path;
@@ -56,6 +61,10 @@ static Error openPlugin(StringRef given, PassRegistry &registry) {
     return llvm::errorCodeToError(code);
   if (!llvm::sys::fs::is_regular_file(path))
     return makeError("it is not a file");
+  if (endsWith(given, ".py") && ScriptLoader)
+    return ScriptLoader(path, registry);
+  if (endsWith(given, ".py"))
+    return makeError("a plugin in Python needs the tools that pip installs");
   ANF_CHECK(checkPluginFile(path));
 
   // Unlike LLVM's loader, this finds a missing symbol now rather than in the middle of a pass, and

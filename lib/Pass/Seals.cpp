@@ -35,7 +35,7 @@ Error Seals::check() const {
     bool hasMoved = seal.anyNode && seal.anyNode->graph() != seal.graph;
     if (hasMoved || (!seal.graph->isErased() && describeBody(*seal.graph) != seal.body))
       return makeError("it changed " + describe(*seal.graph) +
-                       ", which is a fused kernel; see isSealed in anf/Rewrite/Sealing.h");
+                       ", which is a fused kernel; see isSealed in anf/MindSpore/GraphFlags.h");
   }
   return Error::success();
 }

@@ -1,7 +1,10 @@
 #include "anf/Support/MappedFile.h"
 
+#include "Host.h"
+
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FileUtilities.h"
+#include "llvm/Support/Process.h"
 
 #include <map>
 #include <mutex>
@@ -32,19 +35,26 @@ public:
   bool hasChanged() const;
   std::optional<FilePlace> placeOf(StringRef bytes) const;
   void release(StringRef bytes) const;
+  void detachAllBut(ArrayRef<StringRef> views);
+  void blank() const;
+
+  /// It has changed, and `findChangedFile` is not to say so.
+  bool IsSetAside = false;
 
 private:
   std::string Name;
   struct stat Status;
   int Descriptor = -1;
+  /// The pages that are still the file's, in order.
+  SmallVector<StringRef, 1> Backed;
 };
 
 struct MappedFiles {
-  const MappedFile *holding(StringRef bytes) const;
+  MappedFile *holding(StringRef bytes) const;
 
   /// Recursive, for a handler of a crash.
   std::recursive_mutex mutex;
-  std::map<const char *, const MappedFile *> byStart;
+  std::map<const char *, MappedFile *> byStart;
 };
 
 } // namespace
@@ -55,17 +65,18 @@ static MappedFiles &mappedFiles() {
   return *files;
 }
 
-const MappedFile *MappedFiles::holding(StringRef bytes) const {
+MappedFile *MappedFiles::holding(StringRef bytes) const {
   auto after = byStart.upper_bound(bytes.begin());
   if (after == byStart.begin())
     return nullptr;
-  const MappedFile *file = std::prev(after)->second;
+  MappedFile *file = std::prev(after)->second;
   return std::less_equal<>()(bytes.end(), file->getBufferEnd()) ? file : nullptr;
 }
 
 MappedFile::MappedFile(StringRef name, int descriptor, const struct stat &status, const char *start)
     : Name(name), Status(status) {
   init(start, start + status.st_size, /*RequiresNullTerminator=*/false);
+  Backed = {getBuffer()};
   // A model may have more data files than a process may have open.
   constexpr int mostDescriptors = 128;
   if (descriptor < mostDescriptors)
@@ -87,6 +98,8 @@ static bool isSameTime(timespec a, timespec b) {
 }
 
 bool MappedFile::hasChanged() const {
+  if (Backed.empty())
+    return false;
   struct stat now{};
   bool isInPlace = stat(Name.c_str(), &now) == 0 && is(now);
   if (!isInPlace && (Descriptor < 0 || fstat(Descriptor, &now) != 0))
@@ -101,7 +114,7 @@ bool MappedFile::hasChanged() const {
 }
 
 std::optional<FilePlace> MappedFile::placeOf(StringRef bytes) const {
-  if (Descriptor < 0 || getBufferSize() < HugePageSize)
+  if (Descriptor < 0 || getBufferSize() < HugePageSize || Backed.empty())
     return std::nullopt;
   return FilePlace{Descriptor, static_cast<uint64_t>(bytes.begin() - getBufferStart()),
                    Status.st_blocks * S_BLKSIZE < Status.st_size};
@@ -111,7 +124,52 @@ void MappedFile::release(StringRef bytes) const {
   uint64_t begin = llvm::alignDown(bytes.begin() - getBufferStart(), HugePageSize);
   uint64_t end = llvm::alignTo(bytes.end() - getBufferStart(), HugePageSize);
   StringRef pages = getBuffer().slice(begin, end);
-  madvise(const_cast<char *>(pages.data()), pages.size(), MADV_DONTNEED);
+  // A private page would lose its contents.
+  const auto *range =
+      llvm::partition_point(Backed, [&](StringRef range) { return range.end() <= pages.begin(); });
+  for (; range != Backed.end() && range->begin() < pages.end(); ++range) {
+    const char *first = std::max(range->begin(), pages.begin());
+    madvise(const_cast<char *>(first), std::min(range->end(), pages.end()) - first, MADV_DONTNEED);
+  }
+}
+
+static void makePrivate(StringRef pages) {
+  if (pages.empty())
+    return;
+  void *copy = mmap(nullptr, pages.size(), PROT_READ | PROT_WRITE,
+                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+  if (copy == MAP_FAILED)
+    throw std::bad_alloc();
+  std::memcpy(copy, pages.data(), pages.size());
+  if (mremap(copy, pages.size(), pages.size(), MREMAP_MAYMOVE | MREMAP_FIXED, pages.data()) ==
+      MAP_FAILED) {
+    munmap(copy, pages.size());
+    throw std::bad_alloc();
+  }
+}
+
+void MappedFile::detachAllBut(ArrayRef<StringRef> views) {
+  // Each view that stays costs two of the 65,530 mappings that a process may have.
+  size_t least = std::max<size_t>(size_t{64} << 10, getBufferSize() / 2048);
+  uint64_t page = llvm::sys::Process::getPageSizeEstimate();
+  Backed.clear();
+  for (StringRef view : views)
+    if (view.size() >= least && mappedFiles().holding(view) == this)
+      Backed.push_back(getBuffer().slice(llvm::alignTo(view.begin() - getBufferStart(), page),
+                                         llvm::alignDown(view.end() - getBufferStart(), page)));
+  llvm::sort(Backed, [](StringRef a, StringRef b) { return a.begin() < b.begin(); });
+  const char *next = getBufferStart();
+  for (StringRef range : Backed) {
+    makePrivate(StringRef(next, range.begin() - next));
+    next = range.end();
+  }
+  makePrivate(StringRef(next, getBufferEnd() - next));
+}
+
+void MappedFile::blank() const {
+  for (StringRef range : Backed)
+    (void)mmap(const_cast<char *>(range.data()), range.size(), PROT_READ,
+               MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
 }
 
 /// Null unless it is a regular file that has not been read from.
@@ -175,7 +233,7 @@ std::optional<StringRef> findChangedFile() {
   std::optional<StringRef> first;
   // By name, since the order of addresses differs from run to run.
   for (const MappedFile *file : llvm::make_second_range(mappedFiles().byStart))
-    if (file->hasChanged() && (!first || file->getBufferIdentifier() < *first))
+    if (!file->IsSetAside && file->hasChanged() && (!first || file->getBufferIdentifier() < *first))
       first = file->getBufferIdentifier();
   return first;
 }
@@ -184,6 +242,35 @@ Error checkMappedFiles() {
   if (std::optional<StringRef> name = findChangedFile())
     return makeError(*name + ChangedFileMessage);
   return Error::success();
+}
+
+void detachFromFile(StringRef buffer, ArrayRef<StringRef> views) {
+  std::lock_guard lock(mappedFiles().mutex);
+  if (MappedFile *file = mappedFiles().holding(buffer))
+    file->detachAllBut(views);
+}
+
+Error checkFilesOf(ArrayRef<StringRef> views) {
+  std::lock_guard lock(mappedFiles().mutex);
+  for (MappedFile *file : llvm::make_second_range(mappedFiles().byStart))
+    file->IsSetAside = file->IsSetAside || file->hasChanged();
+  for (StringRef view : views)
+    if (const MappedFile *file = mappedFiles().holding(view); file && file->IsSetAside)
+      return makeError(file->getBufferIdentifier() + ChangedFileMessage);
+  return Error::success();
+}
+
+bool blankLostPages(const void *address) {
+  std::lock_guard lock(mappedFiles().mutex);
+  const MappedFile *faulted = mappedFiles().holding({static_cast<const char *>(address), 0});
+  bool isOurs = false;
+  for (MappedFile *file : llvm::make_second_range(mappedFiles().byStart)) {
+    if (address ? file == faulted : file->hasChanged()) {
+      file->blank();
+      isOurs = true;
+    }
+  }
+  return isOurs;
 }
 
 std::optional<FilePlace> findInFile(StringRef bytes) {

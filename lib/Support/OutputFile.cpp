@@ -10,6 +10,7 @@
 #include "llvm/Support/Signals.h"
 
 #include "ClosedPipe.h"
+#include "Host.h"
 #include <filesystem>
 #include <utility>
 
@@ -84,7 +85,8 @@ std::error_code OutputFile::State::createTemporary(StringRef folder) {
   if (error)
     return error;
   temporary = name.str();
-  llvm::sys::RemoveFileOnSignal(temporary);
+  if (!hostHasSignals())
+    llvm::sys::RemoveFileOnSignal(temporary);
   stream.emplace(descriptor, /*shouldClose=*/true);
   return {};
 }
@@ -158,6 +160,7 @@ raw_ostream &OutputFile::stream() {
 StringRef OutputFile::destination() const { return Impl->destination; }
 
 void OutputFile::writeLarge(StringRef bytes) {
+  pollInterrupt();
   llvm::raw_fd_ostream &stream = *Impl->stream;
   if (std::optional<FilePlace> place = findInFile(bytes); place && !Impl->temporary.empty()) {
     stream.flush();

@@ -13,6 +13,7 @@
 #include <new>
 
 #include "ClosedPipe.h"
+#include "Host.h"
 #include <unistd.h>
 
 namespace anf {
@@ -74,6 +75,7 @@ static void installSignalHandlers(StringRef argv0) {
 bool parseCommandLine(int argc, const char *const *argv, StringRef overview, int failureCode) {
   FailureCode = failureCode;
   nameTool(argv[0]);
+  takeSignalsFromHost();
   installSignalHandlers(argv[0]);
   installMemoryHandlers();
   // LLVM's own options are those with no category of their own.

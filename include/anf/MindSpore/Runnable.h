@@ -18,6 +18,9 @@ bool isBareLoad(Value *result);
 /// problems. Passing does not show that the CPU has a kernel for every operator and element type.
 Error verifyOperators(const Module &module);
 
+/// All of `--verify-runnable`: `verifyRunnable`, `verifyOperators` and `verifyWrites`.
+Error verifyForMindSpore(const Module &module);
+
 /// The name that an operator of an old release has now. Any other name is returned as it is.
 StringRef currentNameOf(StringRef opName);
 

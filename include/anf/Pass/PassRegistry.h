@@ -26,8 +26,7 @@ struct PassInfo {
     /// It is known to leave a valid model, which is therefore not verified after each run of it.
     Trusted = 64,
     /// Another pass may take its name, as one that was written before it may have. Trusted
-    /// pipelines
-    /// then still mean this one.
+    /// pipelines then still mean this one.
     YieldsName = 128,
   };
 

@@ -364,6 +364,8 @@ Error writeMindIR(const Module &module, raw_ostream &stream, const ExternalDataS
   return ModelWriter(module, externalData, /*omitWeightData=*/false).write(stream);
 }
 
+char ModelTooLarge::ID = 0;
+
 Expected<std::unique_ptr<Module>> copyModule(const Module &module) {
   SmallVector<char, 0> bytes;
   llvm::raw_svector_ostream stream(bytes);
@@ -386,7 +388,7 @@ Expected<std::unique_ptr<Module>> copyModule(const Module &module) {
     if (auto found = writer.omittedConstants().find(standIn->name());
         found != writer.omittedConstants().end()) {
       Constant *whole = (*copy)->createConstant(*(*copy)->record(found->second));
-      whole->setName(standIn->name());
+      whole->takeName(*standIn);
       whole->setExtra(standIn->extra());
       standIn->replaceAllUsesWith(whole);
     }

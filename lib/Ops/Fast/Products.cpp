@@ -31,7 +31,11 @@ static std::atomic<const Library *> Loaded = nullptr;
 
 Library::Library() {
   std::string name = "libdnnl.so." + std::to_string(DNNL_VERSION_MAJOR);
-  handle = dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL);
+  // The wheel has a copy under a name of its own, since MindSpore brings another under the usual
+  // one.
+  handle = dlopen("libanf-dnnl.so", RTLD_LAZY | RTLD_LOCAL);
+  if (!handle)
+    handle = dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL);
   if (!handle)
     reportWarning(Twine(dlerror()) + "; large kernels will be slow");
   find(sgemm, "dnnl_sgemm");

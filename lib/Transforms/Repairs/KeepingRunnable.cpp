@@ -1,3 +1,5 @@
+#include "KeepingRunnable.h"
+
 #include "ThinWaits.h"
 #include "anf/Analysis/MemoryAnalysis.h"
 #include "anf/MindSpore/GraphFlags.h"
@@ -29,38 +31,44 @@ static SmallVector<Graph *> takeEditedGraphs(EditWatch &watch) {
       graphs, [](Graph *graph) { return !graph->isErased() && !isSealed(*graph); }));
 }
 
-Error keepingRunnable(Rewriter &rewriter, function_ref<Error()> edit) {
+RunnableKeeper::RunnableKeeper(Rewriter &rewriter)
+    : TheRewriter(rewriter), WasBare(isBareLoad(rewriter.module().main().output())) {
   Module &module = rewriter.module();
-  Graph &main = module.main();
-  bool wasBare = isBareLoad(main.output());
-  EditWatch watch;
-  SmallVector<Parameter *> sharedInputs;
   if (mayOrderEffects(module)) {
-    watch.start(module, EditWatch::Everything);
+    Watch.start(module, EditWatch::Everything);
     if (module.numGraphs() > 1)
-      sharedInputs = findSharedInputs(rewriter);
+      SharedInputs = findSharedInputs(rewriter);
   }
-  uint64_t revision = module.revision();
-  ANF_CHECK(edit());
-  rewriter.sortMarkedGraphs();
-  if (module.revision() == revision)
-    return Error::success();
+  Revision = module.revision();
+}
 
-  if (watch.isStarted()) {
-    for (Parameter *input : sharedInputs)
-      shareWithCaller(rewriter, *input);
-    SmallVector<Graph *> edited = takeEditedGraphs(watch);
-    watch.setInterests(0);
-    if (!edited.empty() && rewriter.analysis<MemoryAnalysis>().any()) {
-      holdWritesByTokens(rewriter);
-      enforceOrders(rewriter, edited);
+void RunnableKeeper::mend() {
+  Module &module = TheRewriter.module();
+  TheRewriter.sortMarkedGraphs();
+  if (module.revision() == Revision)
+    return;
+  if (Watch.isStarted()) {
+    for (Parameter *input : SharedInputs)
+      if (!input->isErased())
+        shareWithCaller(TheRewriter, *input);
+    SmallVector<Graph *> edited = takeEditedGraphs(Watch);
+    Watch.setInterests(0);
+    if (!edited.empty() && TheRewriter.analysis<MemoryAnalysis>().any()) {
+      holdWritesByTokens(TheRewriter);
+      enforceOrders(TheRewriter, edited);
     }
     if (module.numGraphs() > 1)
       for (Graph *graph : edited)
-        thinWaits(rewriter, *graph);
+        thinWaits(TheRewriter, *graph);
   }
-  if (!wasBare && isBareLoad(main.output()))
-    shieldResult(rewriter);
+  if (!WasBare && isBareLoad(module.main().output()))
+    shieldResult(TheRewriter);
+}
+
+Error keepingRunnable(Rewriter &rewriter, function_ref<Error()> edit) {
+  RunnableKeeper keeper(rewriter);
+  ANF_CHECK(edit());
+  keeper.mend();
   return Error::success();
 }
 

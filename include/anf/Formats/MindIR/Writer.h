@@ -20,7 +20,7 @@ class ModelTooLarge final : public llvm::ErrorInfo<ModelTooLarge, llvm::StringEr
 public:
   explicit ModelTooLarge(const Twine &message)
       : ErrorInfo(message, llvm::inconvertibleErrorCode()) {}
-  static inline char ID = 0;
+  static char ID;
 };
 
 /// Writes a valid module. Without a sink, External weights are written into the model itself. The
