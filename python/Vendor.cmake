@@ -8,7 +8,7 @@ find_library(PROTOBUF_LITE_SHARED libprotobuf-lite.so REQUIRED)
 file(REAL_PATH ${PROTOBUF_LITE_SHARED} protobuf_file)
 
 # Protobuf's symbols get a prefix too, or a release that another package made global would be used.
-execute_process(COMMAND ${CMAKE_NM} --dynamic --defined-only --just-symbols ${protobuf_file}
+execute_process(COMMAND ${CMAKE_NM} --dynamic --defined-only --format=just-symbols ${protobuf_file}
                 OUTPUT_VARIABLE symbols COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX MATCHALL "[^\n]*6google8protobuf[^\n]*" symbols "${symbols}")
 list(TRANSFORM symbols REPLACE ".+" "\\0 anf\\0\n")

@@ -11,7 +11,6 @@ test/mindspore/install.sh "$venv"
 "$venv/bin/pip" install --quiet -r test/python/requirements.txt
 rm -rf build/wheel
 "$venv/bin/pip" wheel --quiet --no-deps --no-build-isolation --config-settings=build-dir=build \
-  --config-settings=cmake.define.ANF_BUILD_PYTHON=ON \
   --wheel-dir build/wheel .
 PATH="$venv/bin:$PATH" "$venv/bin/auditwheel" repair --wheel-dir build/wheel/audited build/wheel/*.whl
 
