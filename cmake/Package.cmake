@@ -32,6 +32,7 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ DESTINATION ${CMAKE_INSTALL_DATADI
         PATTERN build EXCLUDE)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/passes/Canonicalize ${PROJECT_SOURCE_DIR}/passes/Deploy
         DESTINATION ${CMAKE_INSTALL_DATADIR}/anf-opt/rules FILES_MATCHING PATTERN *.rules)
+install(FILES ${PROJECT_SOURCE_DIR}/lib/Export/onnx.rules DESTINATION ${CMAKE_INSTALL_DATADIR}/anf-opt/rules)
 install(EXPORT anf NAMESPACE anf:: FILE anfTargets.cmake DESTINATION ${config_dir})
 
 list(TRANSFORM libraries REPLACE "^anf(.*)" "anf::\\1" OUTPUT_VARIABLE exported_libraries)

@@ -13,7 +13,8 @@ anf_add_library(Transforms DEPENDS anf::Rewrite)
 anf_add_library(Pass DEPENDS anf::Transforms ${CMAKE_DL_LIBS})
 anf_add_library(Generate DEPENDS anf::MindSpore)
 anf_add_library(Reduce DEPENDS anf::Formats)
-anf_add_library(Driver DEPENDS anf::Pass anf::Equivalence anf::Rules)
+anf_add_library(Export DEPENDS anf::Pass anf::Rules)
+anf_add_library(Driver DEPENDS anf::Export anf::Equivalence)
 
 target_include_directories(anfSupport SYSTEM PUBLIC $<BUILD_INTERFACE:${LLVM_INCLUDE_DIRS}>)
 
@@ -26,6 +27,21 @@ target_compile_options(anfOps PRIVATE -ftree-vectorize)
 protobuf_generate_cpp(generated_source generated_header Formats/MindIR/MindIR.proto)
 target_sources(anfFormats PRIVATE ${generated_source})
 set_source_files_properties(${generated_source} PROPERTIES UNITY_GROUP MindIR)
+
+# ONNX's schema gets a namespace of ours, as its own builds do, so that a program may link both.
+find_file(ONNX_SCHEMA onnx/onnx.proto REQUIRED DOC "From Debian's libonnx-dev")
+file(READ ${ONNX_SCHEMA} schema)
+string(REPLACE "package onnx;" "package anf.onnx.schema;" schema "${schema}")
+file(CONFIGURE OUTPUT ONNX.proto CONTENT "@schema@" @ONLY)
+protobuf_generate_cpp(generated_source generated_header ${CMAKE_CURRENT_BINARY_DIR}/ONNX.proto)
+target_sources(anfFormats PRIVATE ${generated_source})
+set_source_files_properties(${generated_source} PROPERTIES UNITY_GROUP ONNX)
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS Export/onnx.rules)
+file(READ Export/onnx.rules rules)
+file(CONFIGURE OUTPUT ONNXRules.inc CONTENT "R\"rules(@rules@)rules\"" @ONLY)
+target_include_directories(anfExport PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
 find_path(CGRAPH_INCLUDE_DIR cgraph.h PATH_SUFFIXES graphviz REQUIRED
           DOC "Graphviz's headers, from Debian's libgraphviz-dev")
 find_library(CGRAPH_LIBRARY cgraph REQUIRED)

@@ -4,7 +4,7 @@ set -eu
 
 packages="g++ cmake make ninja-build llvm-19-dev llvm-19-tools zlib1g-dev libzstd-dev
   libprotobuf-dev protobuf-compiler libgtest-dev libbenchmark-dev python3 patch graphviz
-  libgraphviz-dev libdnnl-dev libeigen3-dev libminizip-dev $*"
+  libgraphviz-dev libdnnl-dev libeigen3-dev libminizip-dev libonnx-dev $*"
 
 missing=
 for package in $packages; do

@@ -2,6 +2,7 @@
 
 #include "Feature.h"
 #include "HiddenCalls.h"
+#include "ONNXFlags.h"
 #include "PassFlags.h"
 #include "PictureFlags.h"
 #include "RuleCheck.h"
@@ -28,10 +29,12 @@ struct Options {
       cl::values(clEnumValN(Format::MindIR, "mindir", "MindIR"),
                  clEnumValN(Format::Text, "text", "The .anf text form, which holds everything"),
                  clEnumValN(Format::Brief, "brief", "Shorter text, for reading"),
-                 clEnumValN(Format::Dot, "dot", "A picture for Graphviz"))};
+                 clEnumValN(Format::Dot, "dot", "A picture for Graphviz"),
+                 clEnumValN(Format::ONNX, "onnx", "ONNX"))};
   PictureFlags picture;
+  ONNXFlags onnx;
   cl::opt<WeightPlacement> weights{
-      "weights", cl::desc("Where MindIR output has its weights"), cl::cat(toolOptions()),
+      "weights", cl::desc("Where MindIR or ONNX output has its weights"), cl::cat(toolOptions()),
       cl::values(
           clEnumValN(WeightPlacement::Keep, "keep", "Where they were, if they fit (default)"),
           clEnumValN(WeightPlacement::Inline, "inline", "In the model's file"),
@@ -115,6 +118,9 @@ Error Driver::verifyResult() const {
 }
 
 Error Driver::write() const {
+  if (TheJob.format == Format::ONNX)
+    return withContext(TheJob.input,
+                       Given.onnx.write(*Model, TheJob.output, TheJob.registry, Given.weights));
   if (Given.weights != WeightPlacement::Keep)
     return writeMindIRFile(*Model, TheJob.output, Given.weights);
   return Given.picture.write(*Model, TheJob.output, TheJob.format);
@@ -200,9 +206,14 @@ int optMain(int argc, const char *const *argv, PassRegistry &registry) {
           flags,
           options.input,
           options.disableOutput ? StringRef() : options.output,
-          options.emit.getNumOccurrences() ? options.emit : formatForPath(options.output)};
-  if (options.weights != WeightPlacement::Keep && job.format != Format::MindIR)
-    return reportError(makeError("--weights is for MindIR output; give -o FILE.mindir"));
+          options.emit.getNumOccurrences() ? options.emit
+          : isONNXPath(options.output)     ? Format::ONNX
+                                           : formatForPath(options.output)};
+  if (options.weights != WeightPlacement::Keep && job.format != Format::MindIR &&
+      job.format != Format::ONNX)
+    return reportError(makeError("--weights is for MindIR or ONNX output; give -o FILE.mindir"));
+  if (Error error = options.onnx.prepare(job.format == Format::ONNX))
+    return reportError(std::move(error));
   warnOfMisleadingSuffix(job.output, job.format);
   return Driver(options, job).run(std::move(features));
 }

@@ -67,7 +67,10 @@ void warnOfMisleadingSuffix(StringRef path, Format format) {
                         .Cases(".ckpt", ".safetensors", ".gguf", "checkpoint")
                         .Case(".mlir", "MLIR")
                         .Default("");
-  StringRef written = format == Format::MindIR ? "MindIR" : format == Format::Dot ? "DOT" : "text";
+  StringRef written = format == Format::MindIR ? "MindIR"
+                      : format == Format::Dot  ? "DOT"
+                      : format == Format::ONNX ? "ONNX"
+                                               : "text";
   if (!named.empty() && named != written)
     reportWarning(path + " will hold " + written + ", though " + suffix + " is for " + named +
                   " files");
@@ -76,6 +79,8 @@ void warnOfMisleadingSuffix(StringRef path, Format format) {
 Error writeModel(const Module &module, StringRef path, Format format) {
   if (format == Format::MindIR)
     return writeMindIRFile(module, path);
+  if (format == Format::ONNX)
+    return makeError("ONNX is written by exportONNX");
   return writeFile(path, [&](raw_ostream &stream) -> Error {
     if (format == Format::Dot)
       return writeDot(module, stream);

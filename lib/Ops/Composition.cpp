@@ -29,9 +29,15 @@ void Composition::stop(Error error) {
 
 Expected<Value *> Composition::build(Builder &builder, const OptionReader &options,
                                      ArrayRef<Value *> operands) {
+  return build(builder, options, operands, *options.info()->definition);
+}
+
+Expected<Value *> Composition::build(Builder &builder, const OptionReader &options,
+                                     ArrayRef<Value *> operands,
+                                     function_ref<Formula(Composition &)> definition) {
   Composition composition(builder, options, operands);
   try {
-    Value *result = options.info()->definition(composition).value();
+    Value *result = definition(composition).value();
     ANF_CHECK(composition.takeError());
     return result;
   } catch (const Stopped &stopped) {

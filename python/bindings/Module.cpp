@@ -3,6 +3,7 @@
 #include "Passes.h"
 #include "Support/Host.h"
 #include "anf/Equivalence/Equivalence.h"
+#include "anf/Export/ONNX.h"
 #include "anf/Formats/Dot/Reader.h"
 #include "anf/Formats/MindIR/File.h"
 #include "anf/Formats/MindIR/Reader.h"
@@ -77,6 +78,33 @@ static T choose(const char *what, const std::string &name,
                                     quote(name));
 }
 
+static WeightPlacement placementNamed(const std::string &name) {
+  return choose<WeightPlacement>("weights", name,
+                                 {{"keep", WeightPlacement::Keep},
+                                  {"inline", WeightPlacement::Inline},
+                                  {"external", WeightPlacement::External}});
+}
+
+/// Gives the warnings.
+static nb::list saveONNX(const ModuleHandle &model, const nb::bytes &encoded,
+                         const std::string &weights, int64_t opset, bool exposesState,
+                         const std::vector<std::string> &rules) {
+  std::string path = pathOf(encoded);
+  RuleSet lowerings;
+  for (const std::string &text : rules)
+    check(lowerings.addText(text));
+  ONNXOptions options{opset, exposesState, placementNamed(weights), &lowerings};
+  PassRegistry registry = registryWith(nb::list());
+  ONNXReport report;
+  readAtLength(model, [&](const Module &module) {
+    check(exportONNX(module, path, registry, options).moveInto(report));
+  });
+  nb::list warnings;
+  for (const std::string &warning : report.warnings)
+    warnings.append(toPython(warning));
+  return warnings;
+}
+
 static void saveModel(const ModuleHandle &model, const nb::bytes &encoded,
                       const std::optional<std::string> &formatName, const std::string &weights) {
   std::string path = pathOf(encoded);
@@ -86,12 +114,9 @@ static void saveModel(const ModuleHandle &model, const nb::bytes &encoded,
                                                 {"text", Format::Text},
                                                 {"brief", Format::Brief},
                                                 {"dot", Format::Dot}});
-  auto placement = choose<WeightPlacement>("weights", weights,
-                                           {{"keep", WeightPlacement::Keep},
-                                            {"inline", WeightPlacement::Inline},
-                                            {"external", WeightPlacement::External}});
+  WeightPlacement placement = placementNamed(weights);
   if (placement != WeightPlacement::Keep && format != Format::MindIR)
-    throw Failure(Failure::Value, "`weights` is for MindIR");
+    throw Failure(Failure::Value, "`weights` is for MindIR and ONNX");
   readAtLength(model, [&](const Module &module) {
     check(format == Format::MindIR ? writeMindIRFile(module, path, placement)
                                    : writeModel(module, path, format));
@@ -188,6 +213,7 @@ static void bindModule(nb::module_ &module) {
              return ModuleHandle{version->copy()};
            })
       .def("save", saveModel, "path"_a, "format"_a.none(), "weights"_a)
+      .def("save_onnx", saveONNX)
       .def("text", printModel)
       .def("run", runModel)
       .def("check_runnable", checkRunnable);

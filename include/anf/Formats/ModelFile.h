@@ -15,6 +15,8 @@ enum class Format : uint8_t {
   Brief,
   /// A picture for Graphviz, which cannot be read back.
   Dot,
+  /// It needs passes, so `exportONNX` writes it and `writeModel` does not.
+  ONNX,
 };
 
 /// Reads and verifies a model, recognising its format by content. `-` is standard input. Errors

@@ -18,6 +18,10 @@ public:
   /// operands' types or the options say too little.
   static Expected<Value *> build(Builder &builder, const OptionReader &options,
                                  ArrayRef<Value *> operands);
+  /// Likewise, by another formula than the operator's own.
+  static Expected<Value *> build(Builder &builder, const OptionReader &options,
+                                 ArrayRef<Value *> operands,
+                                 function_ref<Formula(Composition &)> definition);
 
   Formula operator[](unsigned index);
   /// Whether the option is other than None.

@@ -9,6 +9,7 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
+#include "Formats/DataFile.h"
 #include <filesystem>
 
 namespace anf {
@@ -16,24 +17,6 @@ namespace anf {
 namespace fs = llvm::sys::fs;
 
 namespace {
-
-/// Having no buffer, it sees each large weight as the one view that it is.
-class WeightStream final : public raw_ostream {
-public:
-  explicit WeightStream(OutputFile &file) : raw_ostream(/*unbuffered=*/true), File(file) {}
-
-private:
-  void write_impl(const char *data, size_t size) override {
-    constexpr size_t worthSystemCalls = size_t{64} << 10;
-    if (size >= worthSystemCalls)
-      File.writeLarge({data, size});
-    else
-      File.stream().write(data, size);
-  }
-  uint64_t current_pos() const override { return File.stream().tell(); }
-
-  OutputFile &File;
-};
 
 /// Where the data file of a model goes.
 struct DataPaths {
@@ -70,48 +53,24 @@ static Error createFolder(const std::string &folder) {
   return Error::success();
 }
 
-/// Renames both into place, or neither: the old model would read wrong weights from the new data.
-static Error commitTogether(OutputFile &data, OutputFile &model, const DataPaths &paths) {
+static Error commitInFolder(OutputFile &data, OutputFile &model, const DataPaths &paths) {
   ANF_CHECK(data.close());
   ANF_CHECK(model.close());
   SignalBlock untilDone;
   bool folderIsNew = !fs::exists(paths.folder);
   ANF_CHECK(createFolder(paths.folder));
-  std::string earlier = (data.destination() + ".earlier").str();
-  bool hadEarlier = !fs::rename(data.destination(), earlier);
-
-  Error error = data.commit();
-  if (!error)
-    error = model.commit();
-  if (!error && hadEarlier)
-    (void)fs::remove(earlier);
-  else if (error && hadEarlier)
-    (void)fs::rename(earlier, data.destination());
-  else if (error)
-    (void)fs::remove(paths.file);
+  Error error = commitTogether(data, model);
   if (error && folderIsNew)
     (void)fs::remove(paths.folder);
   return error;
 }
 
-static Error checkDataPaths(const DataPaths &paths, const OutputFile &model) {
-  auto refuse = [&](const Twine &cause) {
-    return makeError("cannot write " + paths.file + ": " + cause +
-                     "; give the output another name");
-  };
-  if (isMapped(paths.file) && !isMapped(model.destination()))
-    return refuse("the input has its weights there");
-  // Other models may share what a link leads to, and no reader should follow one.
-  if (fs::is_symlink_file(paths.folder) || fs::is_symlink_file(paths.file))
-    return refuse("it is reached through a link");
-  if (fs::exists(paths.file) && !fs::is_regular_file(paths.file))
-    return refuse("it is not a regular file");
-  return Error::success();
-}
-
 static Error writeSplit(const Module &module, OutputFile &model, bool movesAll) {
   DataPaths paths(model.destination());
-  ANF_CHECK(checkDataPaths(paths, model));
+  ANF_CHECK(checkDataFile(paths.file, model));
+  if (fs::is_symlink_file(paths.folder))
+    return makeError("cannot write " + paths.file +
+                     ": it is reached through a link; give the output another name");
   // A new folder is made last, since nothing would remove it after an interrupt.
   std::string staging =
       fs::exists(paths.folder) ? paths.folder : llvm::sys::path::parent_path(paths.folder).str();
@@ -119,7 +78,7 @@ static Error writeSplit(const Module &module, OutputFile &model, bool movesAll) 
   WeightStream modelStream(model), dataStream(*data);
   ExternalDataSink sink{paths.location, dataStream, movesAll};
   ANF_CHECK(writeMindIR(module, modelStream, &sink));
-  return commitTogether(*data, model, paths);
+  return commitInFolder(*data, model, paths);
 }
 
 /// MindSpore takes such a model for a split export of 1.5. It insists on the folder, and reads

@@ -194,29 +194,29 @@ static Result convolve(const OpCall &call, Sliding sliding, unsigned firstOperan
   return sliding.result(result.tensor());
 }
 
-template <size_t NumAxes> static Expected<Sliding> readConvolution(const OpCall &call) {
-  ANF_TRY(sliding, Sliding::read(call, NumAxes, NumAxes == 2 ? "stride" : "strides"));
-  ANF_CHECK(sliding.readWindows(call, NumAxes == 2 ? "dilation" : "dilations", &Window::dilation));
+Expected<Sliding> readConvolution(const OpCall &call, size_t numAxes) {
+  ANF_TRY(sliding, Sliding::read(call, numAxes, numAxes == 2 ? "stride" : "strides"));
+  ANF_CHECK(sliding.readWindows(call, numAxes == 2 ? "dilation" : "dilations", &Window::dilation));
   if (sliding.padsExplicitly)
     ANF_CHECK(sliding.readPadding(call, "pad"));
   return sliding;
 }
 
 template <size_t NumAxes> static Result convolution(OpCall &call) {
-  ANF_TRY(sliding, readConvolution<NumAxes>(call));
+  ANF_TRY(sliding, readConvolution(call, NumAxes));
   return convolve<Wanted::Output>(call, sliding, 0, 1);
 }
 
 /// Takes the adjoint of a convolution's result, one of its inputs, and the shape of the other. In
 /// three dimensions the adjoint comes second.
 template <size_t NumAxes, Wanted Which> static Result backprop(OpCall &call) {
-  ANF_TRY(sliding, readConvolution<NumAxes>(call));
+  ANF_TRY(sliding, readConvolution(call, NumAxes));
   ANF_TRY(shape, call.integers("shape"));
   return convolve<Which>(call, sliding, NumAxes == 3, NumAxes != 3, shape);
 }
 
 static Expected<Shape> transposed3DShape(const OpCall &call, Dims input, Dims weight) {
-  ANF_TRY(sliding, readConvolution<3>(call));
+  ANF_TRY(sliding, readConvolution(call, 3));
   ANF_TRY(groups, call.integer("group"));
   ANF_TRY(shape, mergeShapes(input, Shape(5, UnknownDim)));
   ANF_TRY(filter, mergeShapes(weight, Shape(5, UnknownDim)));
@@ -240,7 +240,7 @@ static Expected<Shape> transposed3DShape(const OpCall &call, Dims input, Dims we
 }
 
 static Result transposed3D(OpCall &call) {
-  ANF_TRY(sliding, readConvolution<3>(call));
+  ANF_TRY(sliding, readConvolution(call, 3));
   ANF_TRY(shape,
           transposed3DShape(call, call.operand(0).type().shape(), call.operand(1).type().shape()));
   return convolve<Wanted::Image>(call, sliding, 0, 1, shape);
@@ -249,7 +249,7 @@ static Result transposed3D(OpCall &call) {
 //===--- Shape rules --------------------------------------------------------------------===//
 
 template <size_t NumAxes> static Expected<Shape> convolutionShape(ShapeCall &call, Dims input) {
-  ANF_TRY(sliding, readConvolution<NumAxes>(call));
+  ANF_TRY(sliding, readConvolution(call, NumAxes));
   ANF_TRY(groups, call.integer("group"));
   ANF_TRY(weight, call.tensorType(1));
   ANF_TRY(image, sliding.toChannelsFirst(input));

@@ -6,11 +6,6 @@
 namespace anf::ops {
 
 namespace {
-struct Pooling : Sliding {
-  bool countsPadding = false;
-  /// Of every average, unless it is 0.
-  int64_t divisor = 0;
-};
 using PoolReader = Expected<Pooling> (*)(const OpCall &);
 
 /// A pooling of one shape of input.
@@ -21,8 +16,6 @@ struct Pooler {
   template <bool Sums, typename T> void reduce(const T *pixels, T *results) const;
   /// Where in its plane each maximum is. The first wins a tie.
   Offsets findMaxima(const Doubles &pixels) const;
-  /// What each output of a plane is divided by.
-  Doubles divisors() const;
 
   Pooling pooling;
   Shape input, output;
@@ -70,12 +63,12 @@ Offsets Pooler::findMaxima(const Doubles &pixels) const {
   return maxima;
 }
 
-Doubles Pooler::divisors() const {
+Doubles Pooling::divisors(Dims input, Dims output) const {
   Doubles counts{1};
-  for (size_t axis = 0; axis < pooling.windows.size(); ++axis) {
-    const Window &window = pooling.windows[axis];
-    int64_t least = pooling.countsPadding ? -window.padBefore : 0;
-    int64_t most = input[axis + 2] + (pooling.countsPadding ? window.padAfter : 0);
+  for (size_t axis = 0; axis < windows.size(); ++axis) {
+    const Window &window = windows[axis];
+    int64_t least = countsPadding ? -window.padBefore : 0;
+    int64_t most = input[axis + 2] + (countsPadding ? window.padAfter : 0);
     Doubles longer;
     for (double count : counts) {
       for (int64_t place = 0; place < output[axis + 2]; ++place) {
@@ -86,8 +79,8 @@ Doubles Pooler::divisors() const {
     }
     counts = std::move(longer);
   }
-  if (pooling.divisor != 0)
-    counts.assign(counts.size(), static_cast<double>(pooling.divisor));
+  if (divisor != 0)
+    counts.assign(counts.size(), static_cast<double>(divisor));
   return counts;
 }
 
@@ -132,6 +125,14 @@ template <size_t NumAxes> static Expected<Pooling> readPoolingWithArgmax(const O
   return pooling;
 }
 
+Expected<Pooling> readPooling(const OpCall &call) {
+  const OpInfo &info = *call.info();
+  if (info.findOption("argmax_type"))
+    return info.findOption("ksize") ? readPoolingWithArgmax<3>(call)
+                                    : readPoolingWithArgmax<2>(call);
+  return info.findOption("pad_list") ? readPooling3D(call) : readPooling2D(call);
+}
+
 template <PoolReader Read, bool Averages> static Result pool(OpCall &call) {
   ANF_TRY(given, floatOperand(call, 0));
   ANF_TRY(pooler, Pooler::of(call, Read, given.shape()));
@@ -143,7 +144,7 @@ template <PoolReader Read, bool Averages> static Result pool(OpCall &call) {
   }
   Doubles values(product(pooler.output));
   pooler.template reduce<Averages>(readDoubles(input).data(), values.data());
-  Doubles divisors = Averages ? pooler.divisors() : Doubles{1};
+  Doubles divisors = Averages ? pooler.pooling.divisors(pooler.input, pooler.output) : Doubles{1};
   for (size_t index = 0; index < values.size(); ++index)
     values[index] /= divisors[index % divisors.size()];
   return pooler.pooling.result(tensorOfDoubles(input.dtype(), pooler.output, values));
@@ -209,7 +210,8 @@ static Result spreadAverages(const OpCall &call, PoolReader read, Dims shape,
   ANF_TRY(pooler, Pooler::of(call, read, shape));
   ANF_TRY(adjoint, pooler.pooling.adjoint(call, adjointOperand, pooler.output));
   const Footprint &print = pooler.print;
-  Doubles parts = readDoubles(adjoint), divisors = pooler.divisors(), totals(product(shape));
+  Doubles parts = readDoubles(adjoint),
+          divisors = pooler.pooling.divisors(pooler.input, pooler.output), totals(product(shape));
   for (int64_t plane = 0; plane < pooler.numPlanes; ++plane)
     for (int64_t tap = print.numTaps; tap-- > 0;)
       print.forEachPair(tap, [&](int64_t from, int64_t to) {

@@ -1,38 +1,15 @@
 // Operators that sample an image anew, one axis at a time: resizes and adaptive averages.
 #include "Common.h"
 #include "Formulas.h"
+#include "Resampling.h"
 
 namespace anf::ops {
-
-namespace {
-/// What one position of the output takes from the input.
-using Samples = SmallVector<std::pair<int64_t, double>, 4>;
-
-struct Resampling {
-  enum Method : uint8_t {
-    /// As TensorFlow rounds, and as PyTorch does.
-    Nearest,
-    Floor,
-    Linear,
-    /// TensorFlow's has a table of 1,024 weights, and another cubic for half pixels.
-    TabledCubic,
-    Cubic,
-    Average,
-  };
-  Samples samplesOf(int64_t index, int64_t from, int64_t to, double scale) const;
-
-  Method method;
-  bool alignsCorners = false;
-  bool centresPixels = false;
-};
-} // namespace
 
 static double cubicWeight(double distance, double a) {
   return distance <= 1 ? ((a + 2) * distance - (a + 3)) * distance * distance + 1
                        : ((a * distance - 5 * a) * distance + 8 * a) * distance - 4 * a;
 }
 
-/// `scale` is the input's positions for each of the output's.
 Samples Resampling::samplesOf(int64_t index, int64_t from, int64_t to, double scale) const {
   auto inside = [&](double position) {
     return std::clamp<int64_t>(static_cast<int64_t>(position), 0, from - 1);
@@ -119,8 +96,7 @@ static Result resample(const OpCall &call, const Resampling &how, Dims source, D
   return Literal::tensor(castTensor(image, dtype));
 }
 
-/// By whichever of the options for the alignment the operator has.
-static Expected<Resampling> readResampling(const OpCall &call, Resampling::Method method) {
+Expected<Resampling> readResampling(const OpCall &call, Resampling::Method method) {
   auto has = [&](StringRef name) { return call.info()->findOption(name) != nullptr; };
   Resampling how{method};
   if (has("coordinate_transformation_mode")) {
@@ -162,9 +138,8 @@ template <Resampling::Method Method, size_t NumAxes> static Result resizeGrad(Op
   return resample(call, how, shape, adjoint.shape(), true);
 }
 
-/// The size of a dimension once resized, and the input's positions for each of the output's.
-static Expected<std::pair<int64_t, double>> resizedDim(const OpCall &call, int64_t size,
-                                                       unsigned axis, unsigned numAxes) {
+Expected<std::pair<int64_t, double>> resizedDim(const OpCall &call, int64_t size, unsigned axis,
+                                                unsigned numAxes) {
   ANF_TRY(sizes, call.integers("output_size"));
   ANF_TRY(scales, call.option("scales"));
   if (sizes.size() == numAxes && scales.isNone())

@@ -29,6 +29,20 @@ struct Sliding {
   bool padsExplicitly = false;
 };
 
+struct Pooling : Sliding {
+  /// What each average of a plane is divided by. The shapes are those of whole tensors.
+  Doubles divisors(Dims input, Dims output) const;
+
+  bool countsPadding = false;
+  /// Of every average, unless it is 0.
+  int64_t divisor = 0;
+};
+
+/// For any of the convolutions that have kernels, and their gradients. It leaves out the sizes.
+Expected<Sliding> readConvolution(const OpCall &call, size_t numAxes);
+/// Likewise for the poolings.
+Expected<Pooling> readPooling(const OpCall &call);
+
 /// Where each tap of the windows falls in one plane of the input, for each row of the output.
 class Footprint {
 public:

@@ -139,14 +139,29 @@ class Model:
         self,
         path: _Path,
         *,
-        format: Literal["mindir", "text", "brief", "dot"] | None = None,
+        format: Literal["mindir", "text", "brief", "dot", "onnx"] | None = None,
         weights: Literal["keep", "inline", "external"] = "keep",
+        opset: int | None = None,
+        state: bool = False,
+        rules: str | None = None,
     ) -> None:
         """Writes the model, whole or not at all. By default the suffix gives the format.
 
         `mindspore.load` accepts only a name that ends in `.mindir`.
+
+        The last three are for ONNX. `state` makes each weight that the model writes an input and an
+        output, and `rules` is the text of rules that lower operators.
         """
-        self._module.save(_encode(path), format, weights)
+        name = _encode(path)
+        if format == "onnx" or (format is None and name.lower().endswith(b".onnx")):
+            texts = [] if rules is None else [rules]
+            opset = 17 if opset is None else opset
+            for warning in self._module.save_onnx(name, weights, opset, state, texts):
+                warnings.warn(warning, stacklevel=2)
+        elif opset is not None or state or rules is not None:
+            raise ValueError("`opset`, `state` and `rules` are for ONNX")
+        else:
+            self._module.save(name, format, weights)
 
     def copy(self) -> "Model":
         """An independent model. The data of the weights is shared, since it never changes."""
