@@ -12,7 +12,7 @@ params = lit_config.params
 config.name = "anf"
 config.test_format = lit.formats.ShTest(execute_external=True)
 config.suffixes = [".anf", ".test"]
-config.excludes = ["Inputs", "mindspore", "models", "unit"]
+config.excludes = ["Inputs", "mindspore", "models", "python", "unit"]
 config.test_source_root = os.path.dirname(__file__)
 config.test_exec_root = os.path.join(params["build"], "test")
 config.environment["PATH"] = os.pathsep.join(

@@ -15,6 +15,7 @@ public:
   Error prepare(bool writesONNX) {
     if (!writesONNX && (Opset.getNumOccurrences() || State || !RuleFiles.empty()))
       return makeError("the --onnx flags need --emit=onnx, or an output named *.onnx");
+    Rules.allowDeclarations();
     for (const std::string &path : RuleFiles)
       ANF_CHECK(Rules.addFile(path));
     return Error::success();

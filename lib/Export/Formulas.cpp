@@ -163,6 +163,87 @@ static Formula shifted(Composition &c, bool toLeft) {
       .castTo(c[0].dtype());
 }
 
+/// Euclid's algorithm, for as many steps as two neighbouring Fibonacci numbers of the type take.
+static Formula commonDivisor(Composition &c) {
+  Formula a = absOf(c[0].castTo(DType::I64)), b = absOf(c[1].castTo(DType::I64));
+  for (unsigned step = 0; step <= 12 * dtypeSize(c[0].dtype()); ++step) {
+    Formula rest = applyTo("FloorMod", a, atLeast(b, 1));
+    a = where(applyTo("Equal", b, 0), a, b);
+    b = rest;
+  }
+  return a.castTo(c[0].dtype());
+}
+
+static Formula countBits(Composition &c) {
+  c.require(c[0].dtype() != DType::U64, "onnxruntime cannot compute it for u64");
+  Formula places = indicesUpTo(c, int64_t{8} * dtypeSize(c[0].dtype()));
+  Formula x = withNewAxis(c[0].castTo(DType::I64), -1);
+  return sumOf(applyTo("FloorMod", applyTo("RightShift", x, places), 2), -1).castTo(DType::U8);
+}
+
+/// By Stirling's series some way to the right, and by reflection for a negative argument.
+template <bool IsDerivative> static Formula logGamma(Composition &c) {
+  constexpr int shift = 10;
+  Formula x = c[0].castTo(DType::F64), isNegative = applyTo("Less", x, 0);
+  Formula near = where(isNegative, 1 - x, x), far = near + shift, small = 1 / squareOf(far);
+  Formula steps = withNewAxis(near, -1) + indicesUpTo(c, shift).castTo(DType::F64);
+  Formula angle = (x - x.apply("Floor")) * std::numbers::pi, sine = angle.apply("Sin");
+  if (IsDerivative) {
+    Formula y = logOf(far) - 0.5 / far - small * (1.0 / 12 - small * (1.0 / 120 - small / 252)) -
+                sumOf(1 / steps, -1);
+    Formula cosine = (std::numbers::pi / 2 - angle).apply("Sin");
+    return where(isNegative, y - cosine / sine * std::numbers::pi, y).castTo(c[0].dtype());
+  }
+  Formula y = (far - 0.5) * logOf(far) - far + std::log(2 * std::numbers::pi) / 2 +
+              (1.0 / 12 - small * (1.0 / 360 - small / 1260)) / far - sumOf(logOf(steps), -1);
+  y = where(isNegative, logOf(std::numbers::pi / sine) - y, y);
+  return where(x.apply("IsInf"), HUGE_VAL, y).castTo(c[0].dtype());
+}
+
+/// The size of a square matrix that is worked on a column at a time, with nodes for each.
+static int64_t orderOf(Composition &c) {
+  constexpr int64_t largest = 512;
+  int64_t order = c.dims(c[0], 2).back();
+  c.require(order > 0 && order <= largest,
+            "it needs the size of its matrix, of at most " + Twine(largest));
+  return order;
+}
+
+/// Gauss-Jordan elimination, with the largest pivot of each column.
+static Formula solve(Composition &c) {
+  int64_t order = orderOf(c);
+  Formula a = c.flag("adjoint") ? swapped(c[0], -1, -2) : c[0];
+  Formula all = joined({a.castTo(DType::F64), c[1].castTo(DType::F64)}, -1);
+  Formula rows = withNewAxis(indicesUpTo(c, order), 1);
+  for (int64_t index = 0; index < order; ++index) {
+    auto column = [&](Formula matrix) { return sliced(matrix, -1, index, index + 1); };
+    Formula sizes =
+        where(applyTo("Less", rows, static_cast<double>(index)), -1, absOf(column(all)));
+    Formula isPivot =
+        applyTo("Equal", rows, sizes.apply("ArgMaxExt", {{"dim", -2}, {"keepdim", true}}));
+    Formula pivot = sumOf(where(isPivot, all, all.number(0)), -2, true),
+            unit = pivot / column(pivot);
+    all = where(isPivot, sliced(all, -2, index, index + 1), all);
+    all = where(applyTo("Equal", rows, static_cast<double>(index)), unit, all - column(all) * unit);
+  }
+  return sliced(all, -1, order).castTo(c[1].dtype());
+}
+
+static Formula cholesky(Composition &c) {
+  int64_t order = orderOf(c);
+  Formula rest = c[0].castTo(DType::F64), rows = withNewAxis(indicesUpTo(c, order), 1);
+  SmallVector<Formula> columns;
+  for (int64_t index = 0; index < order; ++index) {
+    Formula column = sliced(rest, -1, index, index + 1);
+    column = where(applyTo("Less", rows, static_cast<double>(index)), 0,
+                   column / sliced(column, -2, index, index + 1).apply("Sqrt"));
+    rest = rest - column * swapped(column, -1, -2);
+    columns.push_back(column);
+  }
+  Formula factor = joined(columns, -1).castTo(c[0].dtype());
+  return c.flag("upper") ? swapped(factor, -1, -2) : factor;
+}
+
 Definition findLoweringFormula(StringRef opName) {
   static const llvm::StringMap<Definition> formulas = {
       {"AddExt", [](Composition &c) { return c[0] + withAlpha(c); }},
@@ -191,6 +272,12 @@ Definition findLoweringFormula(StringRef opName) {
          return applyTo("Equal", rows, countUpTo(c.value("m")))
              .castTo(c.dtype("dtype", DType::F32));
        }},
+      {"Gcd", commonDivisor},
+      {"PopulationCount", countBits},
+      {"Lgamma", logGamma<false>},
+      {"Digamma", logGamma<true>},
+      {"MatrixSolve", solve},
+      {"Cholesky", cholesky},
       {"OneHot", oneHot},
       {"Diagonal", diagonalOf},
       {"DiagonalView", diagonalOf},

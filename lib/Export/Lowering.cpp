@@ -146,6 +146,10 @@ Error Lowerer::run(const PassRegistry &registry, const ONNXOptions &options) {
   ANF_CHECK(tidy.addPipeline("dce,fold{max-elements=65536},simplify-tuples,dce"));
 
   Module &module = *Model.module;
+  // Tracing leaves the writes behind, and a pass manager would make room for them.
+  Rewriter sweeper(Analyses);
+  removeDeadCode(sweeper);
+  Analyses.clear();
   uint64_t revision = 0;
   for (uint64_t round = 0; revision != module.revision(); ++round) {
     if (!limits::Rounds.allowsAnother(round / 2))

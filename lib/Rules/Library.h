@@ -14,14 +14,13 @@ struct Library {
   std::vector<std::unique_ptr<llvm::MemoryBuffer>> sources;
   /// These win over the constants that a text declares.
   llvm::StringMap<Literal> settings;
+  bool mayDeclareOperators = false;
   std::vector<Rule> rules;
   Index index;
 };
 
-/// The rules of a text, which must outlive them. No name may be that of one of `earlier`.
-Expected<std::vector<Rule>> parseRules(llvm::MemoryBufferRef source,
-                                       const llvm::StringMap<Literal> &settings,
-                                       ArrayRef<Rule> earlier);
+/// The rules of a text, which must outlive them. No name may be that of one in the library.
+Expected<std::vector<Rule>> parseRules(llvm::MemoryBufferRef source, const Library &library);
 
 } // namespace anf::rules
 

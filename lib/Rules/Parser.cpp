@@ -20,12 +20,13 @@ namespace {
 
 class RuleParser {
 public:
-  RuleParser(llvm::MemoryBufferRef source, const llvm::StringMap<Literal> &settings)
-      : Tokens(source), Values(Tokens, Literals), Settings(settings) {}
+  RuleParser(llvm::MemoryBufferRef source, const Library &library)
+      : Tokens(source), Values(Tokens, Literals), Earlier(library) {}
 
-  Expected<std::vector<Rule>> parseFile(ArrayRef<Rule> earlier);
+  Expected<std::vector<Rule>> parseFile();
 
 private:
+  void customOperator();
   void choice();
   void constant();
   std::string ruleName();
@@ -54,7 +55,7 @@ private:
   Module Literals;
   text::Lexer Tokens;
   text::ValueParser Values;
-  const llvm::StringMap<Literal> &Settings;
+  const Library &Earlier;
   llvm::StringMap<Literal> Constants;
   llvm::StringMap<std::vector<const OpInfo *>> Choices;
   Rule Current;
@@ -339,6 +340,24 @@ Expr RuleParser::application() {
 
 //===--- Declarations -----------------------------------------------------------------------===//
 
+void RuleParser::customOperator() {
+  const char *start = Tokens.place();
+  std::string name = Tokens.takeKey("the name of an operator");
+  Tokens.expect("(");
+  std::optional<int64_t> numInputs = Values.literal().asInteger();
+  Tokens.expect(")");
+  if (Tokens.failed())
+    return;
+  if (!Earlier.mayDeclareOperators)
+    return Tokens.fail(start, "only the rules of --onnx-rules may declare an operator");
+  if (!numInputs || *numInputs < 0 || *numInputs >= OpInfo::AnyNumber)
+    return Tokens.fail(start, "an operator is declared with the number of its inputs");
+  if (const OpInfo *known = findOp(name); known && known->numInputs == numInputs)
+    return;
+  if (Error error = registerOp({.name = name, .numInputs = static_cast<unsigned>(*numInputs)}))
+    Tokens.fail(start, llvm::toString(std::move(error)));
+}
+
 void RuleParser::choice() {
   const char *start = Tokens.place();
   std::string name = Tokens.takeKey("a name for the operators");
@@ -363,7 +382,7 @@ void RuleParser::constant() {
   StringRef name = Tokens.take().text;
   Tokens.expect("=");
   Literal value = Values.literal();
-  if (auto given = Settings.find(name.drop_front()); given != Settings.end())
+  if (auto given = Earlier.settings.find(name.drop_front()); given != Earlier.settings.end())
     value = given->second;
   if (!Constants.try_emplace(name.drop_front(), value).second)
     Tokens.fail(start, quote(name) + " is declared twice");
@@ -415,14 +434,16 @@ void RuleParser::clauses() {
   }
 }
 
-Expected<std::vector<Rule>> RuleParser::parseFile(ArrayRef<Rule> earlier) {
+Expected<std::vector<Rule>> RuleParser::parseFile() {
   llvm::StringSet<> names;
-  for (const Rule &rule : earlier)
+  for (const Rule &rule : Earlier.rules)
     names.insert(rule.name);
   std::vector<Rule> rules;
   while (!Tokens.atEnd()) {
     if (Tokens.accept("operators")) {
       choice();
+    } else if (Tokens.accept("operator")) {
+      customOperator();
     } else if (Tokens.accept("const")) {
       constant();
     } else if (Tokens.accept("rule")) {
@@ -447,10 +468,8 @@ Expected<std::vector<Rule>> RuleParser::parseFile(ArrayRef<Rule> earlier) {
   return rules;
 }
 
-Expected<std::vector<Rule>> parseRules(llvm::MemoryBufferRef source,
-                                       const llvm::StringMap<Literal> &settings,
-                                       ArrayRef<Rule> earlier) {
-  return RuleParser(source, settings).parseFile(earlier);
+Expected<std::vector<Rule>> parseRules(llvm::MemoryBufferRef source, const Library &library) {
+  return RuleParser(source, library).parseFile();
 }
 
 } // namespace anf::rules

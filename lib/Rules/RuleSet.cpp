@@ -23,10 +23,12 @@ size_t RuleSet::size() const { return Impl->rules.size(); }
 
 void RuleSet::setConstant(StringRef name, const Literal &value) { Impl->settings[name] = value; }
 
+void RuleSet::allowDeclarations() { Impl->mayDeclareOperators = true; }
+
 Error RuleSet::addText(StringRef text, StringRef name) {
   std::unique_ptr<llvm::MemoryBuffer> source = llvm::MemoryBuffer::getMemBufferCopy(text, name);
 
-  ANF_TRY(parsed, parseRules(*source, Impl->settings, Impl->rules));
+  ANF_TRY(parsed, parseRules(*source, *Impl));
   Impl->sources.push_back(std::move(source));
 
   for (Rule &rule : parsed) {

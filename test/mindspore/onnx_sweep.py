@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import onnx_judge
-from outcomes import Failure, difference, run_ours, tools_folder
+from outcomes import run_ours, tools_folder
 
 TOOLS = tools_folder()
 DRAW = {
@@ -22,6 +22,10 @@ DRAW = {
     "tensor(bool)": lambda random, shape: random.integers(0, 2, shape, np.bool_),
 }
 NUM_CASES = 3
+KNOWN_REASONS = [
+    "it is recursion, and not in tail position",
+    "it reads a tensor after a write that may or may not have reached it",
+]
 
 
 def generate(seed: int, path: Path, prints: bool) -> None:
@@ -31,27 +35,17 @@ def generate(seed: int, path: Path, prints: bool) -> None:
     path.write_text(text if prints else re.sub(r"\bPrint\b", "MakeTuple", text))
 
 
-def stored_weights(model: Path) -> dict[str, np.ndarray]:
-    """What a model with the same weights and no nodes leaves in them."""
-    lines = re.findall(r"^ +weight .*\n", model.read_text(), re.MULTILINE)
-    empty = model.with_name("weights.anf")
-    empty.write_text(f"graph @main() {{\n{''.join(lines)} return 0\n}}")
-    return run_ours(TOOLS, empty, [], model.parent).results[0].weights
-
-
 def verdict(seed: int, folder: Path, flags: list[str], prints: bool = False) -> list[str]:
     """["agrees"], ["WRONG: ..."], or each kind of reason for a refusal."""
     model, converted = folder / "random.anf", folder / "random.onnx"
     generate(seed, model, prints)
     try:
-        onnx_judge.convert(model, converted, "--onnx-state", *flags)
-        inputs = onnx_judge.load(converted).get_inputs()
-        random, stored = np.random.default_rng(seed), stored_weights(model)
+        inputs = onnx_judge.load(onnx_judge.convert(model, converted, "--onnx-state", *flags)).get_inputs()
+        random = np.random.default_rng(seed)
         for _ in range(NUM_CASES):
             case = [DRAW[each.type](random, each.shape) for each in inputs]
             expected = run_ours(TOOLS, model, case, folder).results
-            actual = onnx_judge.run(converted, [case])
-            if found := difference(onnx_judge.with_stored_weights(actual, stored), expected):
+            if found := onnx_judge.difference(model, [case], expected, folder, *flags):
                 return [f"WRONG: seed {seed}: {found}"]
     except onnx_judge.Refused as refusal:
         return sorted({"refused: " + line.rpartition(": ")[2] for line in refusal.reasons})
@@ -65,6 +59,7 @@ def main() -> int:
     parser.add_argument("--first", type=int, default=0)
     parser.add_argument("--seeds", type=int, default=2000)
     parser.add_argument("--prints", action="store_true", help="keep the programs' Prints")
+    parser.add_argument("--verbose", action="store_true", help="list the seeds that do not agree")
     parser.add_argument("flags", nargs="*", help="for anf-opt, after --")
     options = parser.parse_args()
     totals: Counter[str] = Counter()
@@ -72,6 +67,8 @@ def main() -> int:
         for seed in range(options.first, options.first + options.seeds):
             found = verdict(seed, Path(folder), options.flags, options.prints)
             totals.update(found)
+            if options.verbose and found != ["agrees"]:
+                print(seed, *found)
             totals["refused"] += found[0].startswith("refused")
     for name, count in totals.most_common():
         print(f"{count:6} {name}")

@@ -25,6 +25,7 @@ import mindspore as ms
 import numpy as np
 
 import judge
+import onnx_judge
 
 EDGES = np.float32([0, -0.0, 1, -1, 3, -3, 6, 0.5, -0.5, 1e-20, 1e20, np.inf, -np.inf, np.nan])
 KINDS = {
@@ -160,6 +161,23 @@ class Trial:
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         return done.stdout if done.returncode == 0 else done.stderr
 
+    def onnx_difference(self, tools, *flags):
+        """Likewise for onnxruntime, against anf-run where MindSpore has no kernel. Raises Refused."""
+        expected = self.expected
+        if expected.error:
+            expected = judge.run_ours(tools, self.model, self.inputs, self.folder)
+        converted = onnx_judge.convert(self.model, self.folder / "model.onnx", "--onnx-state", *flags)
+        stored = {name: value_of(name.rpartition("_")[0]) for name in expected.results[0].weights if NAME.fullmatch(name.rpartition("_")[0])}
+        actual = onnx_judge.run_apart(converted, [self.inputs])
+        return judge.difference(onnx_judge.with_stored_weights(actual, stored), expected.results)
+
+    def onnx_difference(self, tools, *flags):
+        """How onnxruntime departs from MindSpore, or from anf-run where that has no kernel."""
+        expected = self.expected
+        if expected.error:
+            expected = judge.run_ours(tools, self.model, self.inputs, self.folder)
+        return onnx_judge.difference(self.model, [self.inputs], expected.results, self.folder, *flags)
+
     def difference(self, tools):
         """The first way in which our results or types depart from MindSpore's, or None."""
         try:
@@ -179,11 +197,20 @@ class Trial:
         return None
 
 
+def onnx_verdict(trial, tools, opset):
+    try:
+        difference = trial.onnx_difference(tools, f"--onnx-opset={opset}")
+    except onnx_judge.Refused as refusal:
+        return "not in ONNX", "; ".join(refusal.reasons)
+    return ("DIFFERS", f"in ONNX: {difference}") if difference else ("agrees", "")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", type=Path)
     parser.add_argument("--only", default="", help="a regular expression over sections and cases")
     parser.add_argument("--variants", action="store_true", help="try all, and not just the first")
+    parser.add_argument("--onnx", type=int, metavar="OPSET", help="also try it in onnxruntime")
     parser.add_argument("--show", action="store_true", help="print each export")
     parser.add_argument("--keep", type=Path, help="a folder that keeps the exports for later runs")
     options = parser.parse_args()
@@ -204,6 +231,8 @@ def main():
                     verdict, detail = ("runs in neither" if refusal else "DIFFERS"), difference
                 else:
                     verdict, detail = ("only we run it" if refusal else "agrees"), refusal
+                if options.onnx and verdict in ("agrees", "only we run it"):
+                    verdict, detail = onnx_verdict(trial, tools, options.onnx)
                 totals[verdict] += 1
                 if verdict != "agrees":
                     print(f"{verdict}: {case}: {detail}", flush=True)

@@ -81,4 +81,5 @@ def test_kernels(section, anf_opt, run_tool, tmp_path):
 
     ours = read_result(tmp_path / "run")
     assert len(ours.outputs) >= len(SECTIONS[section])
-    assert judge.difference(judge.run(model, [list(INPUTS.values())]), [ours]) is None
+    cases = [list(INPUTS.values())]
+    assert judge.difference(judge.run(model, cases), [ours]) is None

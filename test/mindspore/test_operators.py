@@ -57,6 +57,11 @@ def test_section(trial_of, section):
     assert trial.difference(TOOLS) is None
 
 
+@pytest.mark.parametrize("section", SECTIONS)
+def test_section_in_onnx(trial_of, section):
+    assert trial_of(section).onnx_difference(TOOLS) is None
+
+
 def test_every_kernel_has_a_case(trial_of, table):
     def named(spellings):
         return {table[name]["names"].split(",")[0] for name in spellings if name in table}

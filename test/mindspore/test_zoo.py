@@ -12,6 +12,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "bench" / "zoo"))
 import checks
 import export_zoo
 import judge
+import onnx_judge
+import onnx_table
 import rebatch
 
 TOOLS = judge.tools_folder()
@@ -56,6 +58,12 @@ def test_deployed(folder, kind, tmp_path):
     if folder.name.removesuffix("-small") not in NOT_TRAINED:
         text = checks.tool(TOOLS, "anf-opt", output, "--emit=brief").stdout
         assert not re.search(r"\b(BatchNorm|Load|UpdateState|U)\b", text)
+
+
+@pytest.mark.parametrize("flags", [[], ["--deploy"]], ids=["plain", "deployed"])
+def test_onnx(folder, flags, tmp_path):
+    converted = onnx_judge.convert(folder / "model.mindir", tmp_path / "m.onnx", "--onnx-state", *flags)
+    assert onnx_table.error_of(converted, folder) < 1e-4
 
 
 def test_new_batch(folder, tmp_path):

@@ -150,3 +150,13 @@ def test_lowering_of_one_node():
         assert rw.insert_call_node(call) and call.op == "call"
         assert model.run(1.5, True) == 6
         assert rw.raise_call(call) and not rw.raise_call(call)
+
+
+def test_a_write_may_become_a_call():
+    model = anf.parse("""
+        graph @main(%x: f32) { return AssignAdd(Neg(%x), @double(%x, %x)) : f32 }
+        graph @double(%a: f32, %b: f32) { return Add(%a, %b) }""")
+    write = model.main.output
+    with model.edit() as rw:
+        rw.retarget(write, write.inputs[1].callee, *write.args)
+    assert model.run(3) == 3

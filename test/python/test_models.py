@@ -160,3 +160,18 @@ def test_picture_is_cut_down_and_keeps_text_as_text():
         rw.set_output(model.main, value)
     texts = [each.text for each in ET.fromstring(model.main._repr_svg_()).iter() if each.text]
     assert "<script>&\ufffd\ufffd" in texts and "and 4,921 more nodes" in texts
+
+
+def test_onnx(tmp_path):
+    onnxruntime = pytest.importorskip("onnxruntime")
+    model = anf.parse("graph @main(%x: f32) { weight %w: f32 = [1]\n return AssignAdd(%w, %x, U) }")
+    before = model.text()
+    with pytest.raises(anf.Error, match="the model writes it"):
+        model.save(tmp_path / "m.onnx")
+    with pytest.raises(ValueError, match="are for ONNX"):
+        model.save(tmp_path / "m.mindir", opset=18)
+    assert list(tmp_path.iterdir()) == []
+    model.save(tmp_path / "m.onnx", state=True, opset=18)
+    session = onnxruntime.InferenceSession(tmp_path / "m.onnx")
+    assert session.run(["w.new"], {"x": np.array(2, np.float32)}) == [3]
+    assert model.text() == before

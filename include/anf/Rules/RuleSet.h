@@ -38,6 +38,10 @@ public:
   /// Gives `const $name` this value, whatever a text that is added later says.
   void setConstant(StringRef name, const Literal &value);
 
+  /// Lets a later text say `operator Name(2)`, which registers a pure operator with that many
+  /// inputs for the whole program, as `registerOp` does.
+  void allowDeclarations();
+
   size_t size() const;
 
   enum class Choice : uint8_t { All, Exact };

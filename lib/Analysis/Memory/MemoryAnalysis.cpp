@@ -184,7 +184,7 @@ MemoryAnalysis::Solver::Solver(const Module &module, Doubt doubt)
 void MemoryAnalysis::Solver::addUse(Use &use) {
   if (namesOperator(use))
     addOperator(use);
-  else if (CNode *user = use.user(); user && Writers.contains(user))
+  else if (CNode *user = use.user(); user && user->primitive() && Writers.contains(user))
     addOperator(user->operandUses().front());
 
   auto crossFrom = [&](uint32_t index) {

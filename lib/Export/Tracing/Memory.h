@@ -14,7 +14,7 @@ namespace anf::tracing {
 /// Storage, a view of some, or what a Load found there.
 struct Cell {
   struct View {
-    const Primitive *primitive;
+    Primitive *primitive;
     SmallVector<Value *> options;
     /// Which result, if the operator gives several.
     std::optional<size_t> part;

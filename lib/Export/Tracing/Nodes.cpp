@@ -221,7 +221,7 @@ Object Tracer::applyPrimitive(const Primitive &primitive, ArrayRef<Object> args,
 }
 
 /// For the operators that only move the elements of sequences: the kernel moves their numbers.
-std::optional<Object> Tracer::rearrange(const Primitive &primitive, ArrayRef<Object> args) {
+std::optional<Object> Tracer::rearrange(Primitive &primitive, ArrayRef<Object> args) {
   StringRef name = stripSignaturePrefix(primitive.opName());
   bool setsItem = endsWith(name, "_setitem");
   if (!setsItem && name != "SequenceAdd" && name != "SequenceMul" && name != "SequenceSlice" &&
@@ -255,8 +255,8 @@ std::optional<Object> Tracer::rearrange(const Primitive &primitive, ArrayRef<Obj
   return Object::sequence(std::move(elements));
 }
 
-Object Tracer::makeView(Value *value, const Primitive &primitive, const CNode &node, Cell &source) {
-  Cell::View view{&primitive, node.args().drop_front().vector(), std::nullopt, node.arg(0)};
+Object Tracer::makeView(Value *value, const CNode &node, Cell &source) {
+  Cell::View view{node.primitive(), node.args().drop_front().vector(), std::nullopt, node.arg(0)};
   if (!value->type().isSequence())
     return Object::in(Cells.createView(value, source, view));
   if (value->type().hasDynamicLength())
@@ -274,16 +274,27 @@ static bool onlyCopies(const OpInfo &info) {
          info.name == "Contiguous" || info.name == "CheckNumerics";
 }
 
+/// Goes by the options, since an export may mark an operator as writing whatever they are.
+static bool writes(const CNode &node, const OpInfo &info) {
+  if (!info.writesOnlyIf.empty()) {
+    Literal option = take(OptionReader(node).option(info.writesOnlyIf));
+    return !option.isNone() && option.asBool() != false && option.asInteger() != 0;
+  }
+  // One with a definition, that names nothing that it writes, writes nothing on a CPU.
+  return info.effects.has(Effects::Writes) && !(info.definition && info.writtenOperands.empty());
+}
+
 Object Tracer::applyOperator(const Primitive &primitive, ArrayRef<Object> args, const CNode &site) {
   while (!args.empty() && args.back().value && args.back().value->type().isMonad())
     args = args.drop_back();
   const OpInfo *info = findOp(primitive.opName());
   Effects effects = primitiveEffects(primitive);
   if (effects.has(Effects::IO | Effects::Communicates))
-    refuse(effects.has(Effects::IO) ? "ONNX has no input and output" : "ONNX has no collectives");
+    refuse(effects.has(Effects::IO) ? "ONNX cannot print or read" : "ONNX has no collectives");
   if ((!info || effects.has(Effects::Unknown)) && !onnx::hasForm(primitive.opName()))
     refuse("ONNX has no such operator, and no plugin or rule says what it does");
-  if (std::optional<Object> moved = rearrange(primitive, args))
+  Primitive &copy = Built.copyOf(primitive, site);
+  if (std::optional<Object> moved = rearrange(copy, args))
     return *moved;
 
   SmallVector<Value *> operands;
@@ -310,14 +321,11 @@ Object Tracer::applyOperator(const Primitive &primitive, ArrayRef<Object> args, 
       node->setName(site.name());
     }
   });
-  CNode &node = Built.add(primitive, operands);
-  bool isView = info && info->has(OpInfo::View);
-  // An operator with a definition, that names nothing that it writes, writes nothing on a CPU.
-  if (!info || isView || !operatorEffects(node).has(Effects::Writes) ||
-      (info->definition && info->writtenOperands.empty())) {
+  CNode &node = Built.add(copy, operands);
+  if (!info || !writes(node, *info)) {
     Value *value = Built.infer(node, site.type().withoutRefKey());
-    if (isView && args.front().cell)
-      return makeView(value, primitive, node, *args.front().cell);
+    if (info && info->has(OpInfo::View) && args.front().cell)
+      return makeView(value, node, *args.front().cell);
     if (!value->type().isKnown())
       refuse("the type of its result is not known");
     return objectOf(value, mayBeWritten);

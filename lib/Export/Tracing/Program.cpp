@@ -66,11 +66,18 @@ Value *Program::settle(CNode &node, const Fact &fact) {
   return &node;
 }
 
-CNode &Program::add(const Primitive &original, ArrayRef<Value *> operands) {
+Primitive &Program::copyOf(const Primitive &original, const CNode &site) {
+  if (site.notes() && !site.notes()->attributes.entries().empty()) {
+    std::vector<Attribute> attributes = site.notes()->attributes.entries().vec();
+    for (const Attribute &attribute : original.attributes())
+      if (!site.notes()->attributes.find(attribute.name))
+        attributes.push_back(attribute);
+    return *module().primitive(original.opName(), attributes);
+  }
   Primitive *&primitive = Primitives[&original];
   if (!primitive)
     primitive = module().primitive(original.opName(), original.attributes().entries());
-  return *Nodes.apply(primitive, operands);
+  return *primitive;
 }
 
 Value *Program::infer(CNode &node, const Type &recorded) {

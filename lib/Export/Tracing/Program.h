@@ -30,8 +30,12 @@ public:
   /// Any value of the type, for a place that is never read.
   Value *filler(const Type &type);
 
+  /// The program's copy of an operator of the model, with any attributes that `site` adds to it.
+  Primitive &copyOf(const Primitive &original, const CNode &site);
   /// A node with no type yet, which `infer` must be given next.
-  CNode &add(const Primitive &original, ArrayRef<Value *> operands);
+  CNode &add(Primitive &primitive, ArrayRef<Value *> operands) {
+    return *Nodes.apply(&primitive, operands);
+  }
   /// The node, or its value if that is known. `recorded` makes up for a missing shape rule.
   Value *infer(CNode &node, const Type &recorded = {});
   Value *apply(StringRef opName, ArrayRef<Value *> operands);

@@ -57,8 +57,8 @@ private:
   Object standIn(const Type &type);
   Object applyPrimitive(const Primitive &primitive, ArrayRef<Object> args, const CNode &site);
   Object applyOperator(const Primitive &primitive, ArrayRef<Object> args, const CNode &site);
-  Object makeView(Value *value, const Primitive &primitive, const CNode &node, Cell &source);
-  std::optional<Object> rearrange(const Primitive &primitive, ArrayRef<Object> args);
+  Object makeView(Value *value, const CNode &node, Cell &source);
+  std::optional<Object> rearrange(Primitive &primitive, ArrayRef<Object> args);
   Object pick(const Object &sequence, const Object &index);
   Object pickAmong(ArrayRef<Object> elements, Value *index, int64_t first);
   void spend(size_t steps);

@@ -28,7 +28,7 @@ public:
 private:
   Bundle bundleOf(Value *value);
   Bundle bundleOf(const Literal &literal);
-  Wire *wireOf(Value *value, const Type &type);
+  Wire *wireOf(const Bundle &bundle, const Type &type);
   Wire *declare(const Type &type, Step *producer = nullptr);
   Bundle declareResult(const Type &type, Step &producer);
   Block &translateInner(Graph &graph, ArrayRef<Type> types, ArrayRef<Wire *> firstInputs = {});
@@ -88,8 +88,7 @@ Bundle Translator::bundleOf(Value *value) {
   return Bundles[value] = bundle;
 }
 
-Wire *Translator::wireOf(Value *value, const Type &type) {
-  Bundle bundle = bundleOf(value);
+Wire *Translator::wireOf(const Bundle &bundle, const Type &type) {
   if (bundle.wire)
     return bundle.wire;
   SmallVector<Wire *> parts;
@@ -145,7 +144,7 @@ Bundle Translator::translate(CNode &node) {
   } else if (node.opName() == LoopOp) {
     inputs = {nullptr, Wires.cast(Wires.integer(1), DType::Bool)};
     for (auto [initial, ofSlot] : llvm::zip(node.args().drop_front(), type.elements()))
-      inputs.push_back(wireOf(initial, ofSlot));
+      inputs.push_back(wireOf(bundleOf(initial), ofSlot));
     std::vector<Type> types = type.elements().vec();
     types.insert(types.begin(), Type::tensor(DType::Bool, {}));
     blocks.push_back(&translateInner(cast<Graph>(*node.arg(0)), types,
@@ -170,6 +169,7 @@ void Translator::translateGraph(Graph &graph, ArrayRef<Type> types) {
       work();
       return true;
     } catch (const Refusal &refusal) {
+      assert((!refusal.reason.empty() || !Model.problems.empty()) && "refused for no reason");
       if (!refusal.reason.empty())
         Model.problems.push_back(what() + ": " + refusal.reason);
       return false;
@@ -207,20 +207,17 @@ void Translator::translateGraph(Graph &graph, ArrayRef<Type> types) {
   llvm::DenseSet<Wire *> fresh;
   for (Step *step : block.steps)
     fresh.insert(step->outputs.begin(), step->outputs.end());
-  Value *output = graph.output();
-  for (size_t index = 0; index < types.size(); ++index) {
-    attempt([&] { return "an output"; },
-            [&] {
-              Wire *wire = wireOf(
-                  literalOf(output) ? graph.module().constant(literalOf(output)->elements()[index])
-                                    : cast<CNode>(output)->arg(index),
-                  types[index]);
+  attempt([&] { return "an output"; },
+          [&] {
+            Bundle result = bundleOf(graph.output());
+            for (auto [element, type] : llvm::zip(result.elements, types)) {
+              Wire *wire = wireOf(element, type);
               block.outputs.push_back(
                   fresh.erase(wire)
                       ? wire
                       : Wires.addOutput(Wires.newStep("Identity", wire), wire->dtype, wire->shape));
-            });
-  }
+            }
+          });
 }
 
 void Translator::run() {

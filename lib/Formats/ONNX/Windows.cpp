@@ -181,7 +181,21 @@ struct Pool {
     SmallVector<std::optional<DType>, 2> outputs(1);
     if (givesPlaces)
       outputs.push_back(DType::I64);
+    SmallVector<Window, 3> given = pooling.windows;
     std::vector<Setting> settings = settingsOf(pooling.windows, image);
+    // ONNX's `ceil_mode` saves that padding, where it would add the same windows.
+    bool agreesWithCeiling = given.front().roundsUp && countElements(Dims(image).drop_front(2));
+    for (auto [window, size] : llvm::zip(given, llvm::drop_begin(image, 2))) {
+      int64_t room =
+          size + window.padBefore + window.padAfter - (window.size - 1) * window.dilation - 1;
+      agreesWithCeiling &=
+          take(ops::windowedDim(size, window)) == (room + window.stride - 1) / window.stride + 1;
+    }
+    if (agreesWithCeiling) {
+      pooling.windows = given;
+      settings.back() = {"pads", padsOf(given)};
+      settings.emplace_back("ceil_mode", 1);
+    }
     for (const Window &window : pooling.windows)
       require(std::max(window.padBefore, window.padAfter) < window.size,
               "onnxruntime takes no padding that is as wide as the window");

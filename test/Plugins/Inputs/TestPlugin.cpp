@@ -1,4 +1,5 @@
 // A plugin that shows what it shares with the tool, and makes the mistake that $MISTAKE names.
+#include "anf/Formats/ONNX/Operators.h"
 #include "anf/Ops/CommonRules.h"
 #include "anf/Ops/Gradient.h"
 #include "anf/Ops/Kernel.h"
@@ -84,6 +85,7 @@ ANF_PLUGIN(registry) {
   registry.add<Describe>("describe", "Say how many nodes there are");
   registry.addRewrite("use-identical", "Rename Identity", "Identity", useIdentical);
   registry.addOperator({.name = "Identical", .numInputs = 1, .kernel = runIdentical});
+  llvm::cantFail(onnx::registerOperator("Identical", {"Same", "org.example", 1}));
 
   const char *variable = std::getenv("MISTAKE");
   auto [kind, name] = StringRef(variable ? variable : "").split(':');
