@@ -39,13 +39,17 @@ def main() -> int:
         write_model(model, options.layers)
         for flags in ([], ["--deploy"]):
             command = [options.bin / "anf-opt", model, *flags, "-o", converted]
-            seconds, kib = harness.run(command, prefix=["/usr/bin/time", "-f", "%e %M"]).split()[-2:]
+            seconds, kib = harness.run(command, prefix=["/usr/bin/time", "-f", "%e %M"]).split()[
+                -2:
+            ]
             session = onnxruntime.InferenceSession(converted)
             x = np.arange(WIDTH, dtype=np.float32).reshape(1, 1, WIDTH)
             (y,) = session.run(None, {session.get_inputs()[0].name: x})
             harness.expect("the right result", np.array_equal(y, np.roll(x, options.layers)), True)
             del session
-            print(f"{flags}: {seconds} s, {int(kib) / 1000:.0f} MB, and onnxruntime gives the right result")
+            print(
+                f"{flags}: {seconds} s, {int(kib) / 1000:.0f} MB, and onnxruntime gives the right result"
+            )
     return 0
 
 

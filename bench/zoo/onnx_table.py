@@ -32,7 +32,9 @@ def inputs_of(folder: Path) -> list[Array]:
 
 
 def error_of(converted: Path, folder: Path) -> float:
-    return checks.distance(onnx_judge.run(converted, [inputs_of(folder)]).results[0].outputs, folder)
+    return checks.distance(
+        onnx_judge.run(converted, [inputs_of(folder)]).results[0].outputs, folder
+    )
 
 
 def count_nodes(graph: onnx.GraphProto) -> int:
@@ -73,15 +75,22 @@ def nodes_left_by(tool: str, path: Path) -> int:
     import onnxslim
 
     model = onnx.load(path)
-    return count_nodes((onnxsim.simplify(model)[0] if tool == "onnxsim" else onnxslim.slim(model)).graph)
+    return count_nodes(
+        (onnxsim.simplify(model)[0] if tool == "onnxsim" else onnxslim.slim(model)).graph
+    )
 
 
 def errors_at_other_sizes(converted: Path, folder: Path) -> list[float]:
     """Against MindSpore, for a model whose inputs have a dynamic batch and length."""
-    cases = [[np.resize(x, shape) for x in inputs_of(folder)] for shape in [(1, 5), (3, 17), (2, 40)]]
+    cases = [
+        [np.resize(x, shape) for x in inputs_of(folder)] for shape in [(1, 5), (3, 17), (2, 40)]
+    ]
     expected = judge.run(folder / "model.mindir", cases, export_zoo.MOST_SECONDS).results
     return [
-        max(float(np.abs(a - b).max() / np.abs(b).max()) for a, b in zip(ours.outputs, theirs.outputs, strict=True))
+        max(
+            float(np.abs(a - b).max() / np.abs(b).max())
+            for a, b in zip(ours.outputs, theirs.outputs, strict=True)
+        )
         for ours, theirs in zip(onnx_judge.run(converted, cases).results, expected, strict=True)
     ]
 
@@ -95,13 +104,18 @@ def main() -> int:
         folder = export_zoo.export(name, options.cache, options.small)
         with tempfile.TemporaryDirectory() as scratch:
             plain, deployed = (
-                onnx_judge.convert(folder / "model.mindir", Path(scratch, file), "--onnx-state", *flags)
+                onnx_judge.convert(
+                    folder / "model.mindir", Path(scratch, file), "--onnx-state", *flags
+                )
                 for file, flags in [("plain.onnx", []), ("deployed.onnx", ["--deploy"])]
             )
             apart = partial(judge.isolated, timeout=export_zoo.MOST_SECONDS)
             error = max(apart(partial(error_of, path, folder)).value for path in (plain, deployed))
             nodes = [count_nodes(onnx.load(path).graph) for path in (plain, deployed)]
-            left = [apart(partial(nodes_left_by, tool, deployed)).value for tool in ("onnxsim", "onnxslim")]
+            left = [
+                apart(partial(nodes_left_by, tool, deployed)).value
+                for tool in ("onnxsim", "onnxslim")
+            ]
             shares.append([1 - count / nodes[1] for count in left])
             row = [
                 name,

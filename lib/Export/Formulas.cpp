@@ -293,6 +293,15 @@ Definition findLoweringFormula(StringRef opName) {
        [](Composition &c) {
          return c[0] / c.op("TensorScatterMul", {c[0].filled(1), c[1], c[2]});
        }},
+      {"BincountExt",
+       [](Composition &c) {
+         Formula bins = c[0].castTo(DType::I64);
+         Formula counts = c.has("weights") ? c[1] : bins.filled(1);
+         Formula least = c.valueLike("minlength", bins).reshape(1);
+         Formula size = reduced("ReduceMax", joined({bins + 1, least}, 0), 0, true);
+         Formula zeros = c.op("Zeros", {}, {{"dtype", counts.dtype()}}, size);
+         return c.op("TensorScatterAdd", {zeros, withNewAxis(bins, 1), counts});
+       }},
       {"BiasAddGrad",
        [](Composition &c) {
          int64_t rank = c[0].rank();

@@ -101,9 +101,11 @@ void Lowerer::promote(CNode &node) {
       inputs.emplace_back(node.arg(index)->type());
     }
   }
-  DType dtype = result.dtype();
-  if (dtype == DType::Bool)
-    dtype = llvm::expectedToOptional(ops::commonType(inputs)).value_or(dtype);
+  DType dtype = llvm::expectedToOptional(ops::commonType(inputs)).value_or(result.dtype());
+  // Numbers keep their width, a function of integers is one of floats, and a fill adapts.
+  if (result.dtype() != DType::Bool &&
+      (result.isScalar() || (isFloat(result.dtype()) && !isFloat(dtype)) || twin == "MaskedFill"))
+    dtype = result.dtype();
   // Python compares an integer with a float without rounding it.
   if (result == Type::scalar(DType::Bool) && isFloat(dtype))
     dtype = DType::F64;

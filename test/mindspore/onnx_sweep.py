@@ -40,7 +40,9 @@ def verdict(seed: int, folder: Path, flags: list[str], prints: bool = False) -> 
     model, converted = folder / "random.anf", folder / "random.onnx"
     generate(seed, model, prints)
     try:
-        inputs = onnx_judge.load(onnx_judge.convert(model, converted, "--onnx-state", *flags)).get_inputs()
+        inputs = onnx_judge.load(
+            onnx_judge.convert(model, converted, "--onnx-state", *flags)
+        ).get_inputs()
         random = np.random.default_rng(seed)
         for _ in range(NUM_CASES):
             case = [DRAW[each.type](random, each.shape) for each in inputs]

@@ -166,8 +166,14 @@ class Trial:
         expected = self.expected
         if expected.error:
             expected = judge.run_ours(tools, self.model, self.inputs, self.folder)
-        converted = onnx_judge.convert(self.model, self.folder / "model.onnx", "--onnx-state", *flags)
-        stored = {name: value_of(name.rpartition("_")[0]) for name in expected.results[0].weights if NAME.fullmatch(name.rpartition("_")[0])}
+        converted = onnx_judge.convert(
+            self.model, self.folder / "model.onnx", "--onnx-state", *flags
+        )
+        stored = {
+            name: value_of(name.rpartition("_")[0])
+            for name in expected.results[0].weights
+            if NAME.fullmatch(name.rpartition("_")[0])
+        }
         actual = onnx_judge.run_apart(converted, [self.inputs])
         return judge.difference(onnx_judge.with_stored_weights(actual, stored), expected.results)
 
@@ -176,7 +182,9 @@ class Trial:
         expected = self.expected
         if expected.error:
             expected = judge.run_ours(tools, self.model, self.inputs, self.folder)
-        return onnx_judge.difference(self.model, [self.inputs], expected.results, self.folder, *flags)
+        return onnx_judge.difference(
+            self.model, [self.inputs], expected.results, self.folder, *flags
+        )
 
     def difference(self, tools):
         """The first way in which our results or types depart from MindSpore's, or None."""

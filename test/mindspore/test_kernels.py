@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import judge
+import onnx_judge
 
 RANDOM = np.random.default_rng(0)
 TYPES = {"float16": "f16", "float32": "f32", "int32": "i32", "bool": "bool"}
@@ -83,3 +84,4 @@ def test_kernels(section, anf_opt, run_tool, tmp_path):
     assert len(ours.outputs) >= len(SECTIONS[section])
     cases = [list(INPUTS.values())]
     assert judge.difference(judge.run(model, cases), [ours]) is None
+    assert onnx_judge.difference(model, cases, [ours], tmp_path, "--onnx-opset=18") is None

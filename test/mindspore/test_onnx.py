@@ -37,22 +37,35 @@ def test_export(export, flags, tmp_path):
         assert found is None
     else:
         converted = onnx_judge.convert(export.path, tmp_path / "model.onnx", *flags)
-        for actual, expected in zip(onnx_judge.run(converted, export.cases).results, export.expected):
+        for actual, expected in zip(
+            onnx_judge.run(converted, export.cases).results, export.expected
+        ):
             assert [x.shape for x in actual.outputs] == [x.shape for x in expected.outputs]
 
 
 @pytest.mark.skipif(not CORPUS.is_dir(), reason="it needs the corpus")
 def test_corpus(tmp_path):
     # The figures of the corpus's README.
-    rows = [(1, 5, 2, 7, 23), (1, 5, 7, 2, 19), (3, 2, 8, 1, 32.015625), (7, 4, 0.25, 16, 128.00390625)]
+    rows = [
+        (1, 5, 2, 7, 23),
+        (1, 5, 7, 2, 19),
+        (3, 2, 8, 1, 32.015625),
+        (7, 4, 0.25, 16, 128.00390625),
+    ]
     cases = [[np.float32([x]) for x in row[:4]] for row in rows]
     expected = [Result([np.float32([row[4]])], {}) for row in rows]
-    assert onnx_judge.difference(CORPUS / "nested_if_while_1.4.mindir", cases, expected, tmp_path) is None
+    assert (
+        onnx_judge.difference(CORPUS / "nested_if_while_1.4.mindir", cases, expected, tmp_path)
+        is None
+    )
 
     ramp = np.arange(7680, dtype=np.float32).reshape(2, 3, 10, 128)
     cases = [[np.float32(x), np.float32(y), ramp] for x, y in [(2, 1), (1, 2), (3, 3)]]
     expected = [Result([ramp.sum(axis, keepdims=True)], {}) for axis in (2, 1, 1)]
-    assert onnx_judge.difference(CORPUS / "nested_if_else_1.6.mindir", cases, expected, tmp_path) is None
+    assert (
+        onnx_judge.difference(CORPUS / "nested_if_else_1.6.mindir", cases, expected, tmp_path)
+        is None
+    )
 
 
 @pytest.mark.parametrize(
@@ -79,8 +92,14 @@ def test_dynamic_sizes(name, tmp_path):
     model = MODELS / f"{name}.mindir"
     inputs = onnx_judge.load(onnx_judge.convert(model, tmp_path / "m.onnx")).get_inputs()
     assert any(isinstance(size, str) for each in inputs for size in each.shape)
-    shapes = [[[n if isinstance(size, str) else size for size in x.shape] for x in inputs] for n in (1, 4, 9)]
-    cases = [[onnx_sweep.DRAW[x.type](np.random.default_rng(0), s) for x, s in zip(inputs, each)] for each in shapes]
+    shapes = [
+        [[n if isinstance(size, str) else size for size in x.shape] for x in inputs]
+        for n in (1, 4, 9)
+    ]
+    cases = [
+        [onnx_sweep.DRAW[x.type](np.random.default_rng(0), s) for x, s in zip(inputs, each)]
+        for each in shapes
+    ]
     agrees_with_anf_run(model, cases, tmp_path)
 
 
@@ -97,7 +116,9 @@ def test_edges(opset, tmp_path):
 
 def test_state_goes_round(tmp_path):
     model = tmp_path / "counter.anf"
-    model.write_text("graph @main(%x: f32) { weight %sum: f32 = [1]\n return AssignAdd(%sum, %x, U) }")
+    model.write_text(
+        "graph @main(%x: f32) { weight %sum: f32 = [1]\n return AssignAdd(%sum, %x, U) }"
+    )
     session = onnx_judge.load(onnx_judge.convert(model, tmp_path / "m.onnx", "--onnx-state"))
     (first,) = session.run(["sum.new"], {"x": np.array(2, np.float32)})
     (second,) = session.run(["sum.new"], {"x": np.array(4, np.float32), "sum": first})
@@ -134,10 +155,15 @@ def test_custom_operator(tmp_path):
 
 def chain_of_exits(count):
     """Each block returns if x is under its number, and otherwise goes on to the next."""
-    lines = ["graph @main(%x: f32) { return @b0(%x, %x) }", "graph @done(%y: f32) { return Neg(%y) }"]
+    lines = [
+        "graph @main(%x: f32) { return @b0(%x, %x) }",
+        "graph @done(%y: f32) { return Neg(%y) }",
+    ]
     for n in range(count):
         arms = f"Partial(@done, %y), Partial(@b{n + 1}, %x, Add(%y, f32(1)))"
-        lines.append(f"graph @b{n}(%x: f32, %y: f32) {{ %f = Switch(Less(%x, f32({n})), {arms})\n return %f() }}")
+        lines.append(
+            f"graph @b{n}(%x: f32, %y: f32) {{ %f = Switch(Less(%x, f32({n})), {arms})\n return %f() }}"
+        )
     return "\n".join([*lines, f"graph @b{count}(%x: f32, %y: f32) {{ return %y }}"])
 
 

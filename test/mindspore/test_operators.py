@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import judge
+import onnx_judge
 import test_kernels
 from definitions import definitions
 from operator_trial import Trial, read_table, variants
@@ -57,9 +58,22 @@ def test_section(trial_of, section):
     assert trial.difference(TOOLS) is None
 
 
-@pytest.mark.parametrize("section", SECTIONS)
+@pytest.mark.parametrize("section", sorted(SECTIONS.keys() - {"not_in_onnx"}))
 def test_section_in_onnx(trial_of, section):
-    assert trial_of(section).onnx_difference(TOOLS) is None
+    assert trial_of(section).onnx_difference(TOOLS, "--onnx-opset=20") is None
+    try:
+        assert trial_of(section).onnx_difference(TOOLS) is None
+    except onnx_judge.Refused as refusal:
+        assert all("it needs --onnx-opset" in reason for reason in refusal.reasons)
+
+
+def test_what_onnx_lacks_is_named_together(trial_of):
+    with pytest.raises(onnx_judge.Refused) as refusal:
+        trial_of("not_in_onnx").onnx_difference(TOOLS)
+    assert len(refusal.value.reasons) >= len(SECTIONS["not_in_onnx"])
+    listed = (Path(__file__).parents[2] / "docs" / "onnx.md").read_text()
+    names = {re.match(r"Bessel|\w+", reason)[0] for reason in refusal.value.reasons}
+    assert [name for name in names if name not in listed] == []
 
 
 def test_every_kernel_has_a_case(trial_of, table):

@@ -62,7 +62,9 @@ def test_deployed(folder, kind, tmp_path):
 
 @pytest.mark.parametrize("flags", [[], ["--deploy"]], ids=["plain", "deployed"])
 def test_onnx(folder, flags, tmp_path):
-    converted = onnx_judge.convert(folder / "model.mindir", tmp_path / "m.onnx", "--onnx-state", *flags)
+    converted = onnx_judge.convert(
+        folder / "model.mindir", tmp_path / "m.onnx", "--onnx-state", *flags
+    )
     assert onnx_table.error_of(converted, folder) < 1e-4
 
 

@@ -29,7 +29,9 @@ print("libanf-dnnl" in open("/proc/self/maps").read())
 """
 
 
-@pytest.mark.parametrize("order", ["anf mindspore onnx", "mindspore onnx anf", "onnx anf mindspore"])
+@pytest.mark.parametrize(
+    "order", ["anf mindspore onnx", "mindspore onnx anf", "onnx anf mindspore"]
+)
 def test_any_order(order):
     done = python(PROGRAM, *order.split())
     assert done.stdout == "True\n", done.stderr

@@ -21,7 +21,16 @@ SOURCES = [DENSE, CALLS, *((MODELS / f"{name}.mindir").read_bytes() for name in 
 OPERATORS = {
     0: ["MakeTuple", "Unknown"],
     1: ["Neg", "ReLU", "Shape", "Partial", "MakeTuple", "call", "Reshape", "Cast", "Reenter"],
-    2: ["Add", "Depend", "Load", "UpdateState", "TupleGetItem", "Partial", "switch_layer", "MatMul"],
+    2: [
+        "Add",
+        "Depend",
+        "Load",
+        "UpdateState",
+        "TupleGetItem",
+        "Partial",
+        "switch_layer",
+        "MatMul",
+    ],
     3: ["Switch", "Assign", "Partial", "Select", "InplaceCopy", "make_list"],
 }
 PIPELINES = ["-O", "dce", "inline", "inline-partials", "insert-call-node", "lift-closures", "fold"]
@@ -80,7 +89,9 @@ class Calls(stateful.RuleBasedStateMachine):
 
     def operands(self, count):
         pick = self.random
-        return [pick.choice(LITERALS) if pick.random() < 0.15 else self.value() for _ in range(count)]
+        return [
+            pick.choice(LITERALS) if pick.random() < 0.15 else self.value() for _ in range(count)
+        ]
 
     def edit_once(self, rw):
         pick, value = self.random.choice, self.value

@@ -132,7 +132,7 @@ void addElementwiseForms(Forms &forms) {
     return s->op("Mod", {s[0], s[1]}, {{"fmod", isFloat(s.dtype())}});
   });
   forms.add("ClampScalar ClampTensor", clip);
-  forms.add("Cast Identity", [](const Site &s) { return s.input(0); });
+  forms.add("Cast Identity StopGradient", [](const Site &s) { return s.input(0); });
   forms.add("ScalarCast ScalarToTensor TensorToScalar",
             [](const Site &s) { return s->reshape(s.input(0), Dims()); });
   addSamplers(forms);
