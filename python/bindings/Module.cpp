@@ -16,6 +16,8 @@
 #include "anf/Support/MappedFile.h"
 #include "anf/Version.h"
 
+#include "anf/IR/Describe.h"
+#include "anf/Ops/Fact.h"
 #include "llvm/ADT/StringExtras.h"
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
@@ -156,8 +158,13 @@ static std::tuple<Any, nb::str> runModel(const ModuleHandle &model, const TupleO
   RunResult result;
   std::shared_ptr<Version> version = model.version;
   readAtLength(model, [&](const Module &module) {
-    for (auto [arg, input] : llvm::zip(args, modelInputs(module)))
-      arg = fitArgument(arg, input->type());
+    for (auto [arg, input] : llvm::zip(args, modelInputs(module))) {
+      Type wanted = input->type().withoutRefKey();
+      arg = fitArgument(arg, wanted);
+      if (wanted.isTensor() && !fitsType(arg.type(), wanted))
+        check(makeError(describe(*input) + " is " + wanted.str() + ", and was given " +
+                        arg.type().str()));
+    }
     result = take(run(module, args, {.seed = seed, .maxSteps = maxSteps}));
   });
   version->checkFiles();

@@ -162,22 +162,6 @@ class Trial:
         return done.stdout if done.returncode == 0 else done.stderr
 
     def onnx_difference(self, tools, *flags):
-        """Likewise for onnxruntime, against anf-run where MindSpore has no kernel. Raises Refused."""
-        expected = self.expected
-        if expected.error:
-            expected = judge.run_ours(tools, self.model, self.inputs, self.folder)
-        converted = onnx_judge.convert(
-            self.model, self.folder / "model.onnx", "--onnx-state", *flags
-        )
-        stored = {
-            name: value_of(name.rpartition("_")[0])
-            for name in expected.results[0].weights
-            if NAME.fullmatch(name.rpartition("_")[0])
-        }
-        actual = onnx_judge.run_apart(converted, [self.inputs])
-        return judge.difference(onnx_judge.with_stored_weights(actual, stored), expected.results)
-
-    def onnx_difference(self, tools, *flags):
         """How onnxruntime departs from MindSpore, or from anf-run where that has no kernel."""
         expected = self.expected
         if expected.error:

@@ -43,7 +43,7 @@ def only(model, op):
 def python(source, *args):
     """Runs a program in a process of its own."""
     command = [sys.executable, "-c", source, *map(str, args)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)
+    return subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
 
 
 def tool(name, *args, cwd=None):

@@ -158,5 +158,5 @@ def test_a_write_may_become_a_call():
         graph @double(%a: f32, %b: f32) { return Add(%a, %b) }""")
     write = model.main.output
     with model.edit() as rw:
-        rw.retarget(write, write.inputs[1].callee, *write.args)
+        rw.retarget(write, write.inputs[1].callee, write.args)
     assert model.run(3) == 3

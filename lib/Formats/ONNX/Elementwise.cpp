@@ -38,6 +38,14 @@ static Form withAlpha(StringRef type, StringRef option) {
   return [=](const Site &s) { return s->op(type, s[0], {{"alpha", s.real(option)}}); };
 }
 
+/// MindSpore gives the second operand if either is a NaN, and formulas such as Fmax's rely on that.
+static Form extreme(StringRef type, StringRef comparison) {
+  return [=](const Site &s) {
+    return isFloat(s.dtype()) ? s->op("Where", {s->op(comparison, {s[0], s[1]}), s[0], s[1]})
+                              : s->op(type, {s[0], s[1]});
+  };
+}
+
 static Bundle clip(const Site &s) {
   auto bound = [&](StringRef name) {
     return s.isNone(name) ? nullptr : s->cast(s.value(name), s.dtype());
@@ -86,18 +94,17 @@ static void addSamplers(Forms &forms) {
 
 void addElementwiseForms(Forms &forms) {
   for (StringRef name :
-       {"Abs",  "Add",      "Acosh",    "Asin", "Asinh",      "Atan",    "Atanh", "Cos",
-        "Cosh", "Div",      "Equal",    "Erf",  "Exp",        "Greater", "IsInf", "Less",
-        "Log",  "Mul",      "Neg",      "Pow",  "Reciprocal", "Sigmoid", "Sign",  "Sin",
-        "Sinh", "Softplus", "Softsign", "Sqrt", "Sub",        "Tan",     "Tanh"})
+       {"Abs",      "Add",      "Acosh", "Asin", "Asinh",      "Atan",    "Atanh", "Cos",
+        "Cosh",     "Div",      "Equal", "Erf",  "Exp",        "Greater", "IsInf", "Less",
+        "Log",      "Mul",      "Neg",   "Pow",  "Reciprocal", "Sigmoid", "Sin",   "Sinh",
+        "Softplus", "Softsign", "Sqrt",  "Sub",  "Tan",        "Tanh"})
     forms.add(name, directly(name));
   for (auto [name, type] : {std::pair("ACos", "Acos"),
                             {"GreaterEqual", "GreaterOrEqual"},
                             {"HSwish", "HardSwish"},
                             {"IsNan", "IsNaN"},
                             {"LessEqual", "LessOrEqual"},
-                            {"Maximum", "Max"},
-                            {"Minimum", "Min"},
+
                             {"RealDiv", "Div"},
                             {"SeLU", "Selu"},
                             {"Select", "Where"}})
@@ -107,6 +114,13 @@ void addElementwiseForms(Forms &forms) {
     forms.add(("Bitwise" + type).str(), bitwise(type));
   }
   forms.add("LogicalNot", logical("Not"));
+  forms.add("Maximum", extreme("Max", "Greater"));
+  forms.add("Minimum", extreme("Min", "Less"));
+  forms.add("Sign", [](const Site &s) {
+    Wire *sign = s->op("Sign", s[0]);
+    return isFloat(s.dtype()) ? s->op("Where", {s->op("IsNaN", s[0]), s->number(0, sign), sign})
+                              : sign;
+  });
   forms.add("Floor", rounding("Floor"));
   forms.add("Ceil", rounding("Ceil"));
   forms.add("Rint", rounding("Round"));

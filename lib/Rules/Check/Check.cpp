@@ -11,6 +11,7 @@
 #include "anf/MindSpore/Runnable.h"
 #include "anf/Ops/Elements.h"
 
+#include "Support/Host.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace anf {
@@ -169,6 +170,7 @@ RuleVerdict Checker::run() {
   unsigned wanted = instancesWanted(), bestScore = 0;
   for (uint64_t tries = 0; verdict.instances < wanted &&
                            tries < triesAtFirst + uint64_t{triesPerInstance} * verdict.instances;) {
+    pollInterrupt();
     Genes current(Dice.next());
     unsigned score = 0;
     for (unsigned applied = 0, stalled = 0; applied < mostInWalk && stalled < mostStalled;

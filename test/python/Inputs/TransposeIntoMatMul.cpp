@@ -10,7 +10,7 @@ static Outcome absorbTransposes(CNode &node, Rewriter &rewriter) {
   for (unsigned index : {0U, 1U}) {
     StringRef flag = index == 0 ? "transpose_a" : "transpose_b";
     Value *source = nullptr;
-    if (!op("Transpose", any(source)).with("input_perm", Shape{1, 0}).matches(node.arg(index)))
+    if (!op("Transpose", any(source)).with("perm", Shape{1, 0}).matches(node.arg(index)))
       continue;
     ANF_TRY(isSet, OptionReader(node).flag(flag));
     ANF_CHECK(setOption(node, flag, Literal::boolean(!isSet)));
