@@ -209,24 +209,50 @@ static int64_t orderOf(Composition &c) {
   return order;
 }
 
-/// Gauss-Jordan elimination, with the largest pivot of each column.
-static Formula solve(Composition &c) {
+/// Gauss-Jordan elimination, with the largest pivot of each column. `visit` gets each pivot,
+/// negated if it came from another row.
+static Formula eliminated(Composition &c, Formula all, function_ref<void(Formula)> visit) {
   int64_t order = orderOf(c);
-  Formula a = c.flag("adjoint") ? swapped(c[0], -1, -2) : c[0];
-  Formula all = joined({a.castTo(DType::F64), c[1].castTo(DType::F64)}, -1);
   Formula rows = withNewAxis(indicesUpTo(c, order), 1);
   for (int64_t index = 0; index < order; ++index) {
     auto column = [&](Formula matrix) { return sliced(matrix, -1, index, index + 1); };
     Formula sizes =
         where(applyTo("Less", rows, static_cast<double>(index)), -1, absOf(column(all)));
-    Formula isPivot =
-        applyTo("Equal", rows, sizes.apply("ArgMaxExt", {{"dim", -2}, {"keepdim", true}}));
-    Formula pivot = sumOf(where(isPivot, all, all.number(0)), -2, true),
-            unit = pivot / column(pivot);
+    Formula best = sizes.apply("ArgMaxExt", {{"dim", -2}, {"keepdim", true}});
+    Formula isPivot = applyTo("Equal", rows, best);
+    Formula row = sumOf(where(isPivot, all, all.number(0)), -2, true), pivot = column(row);
+    visit(where(applyTo("Equal", best, static_cast<double>(index)), pivot, -pivot));
+    Formula unit = applyTo("DivNoNan", row, pivot);
     all = where(isPivot, sliced(all, -2, index, index + 1), all);
     all = where(applyTo("Equal", rows, static_cast<double>(index)), unit, all - column(all) * unit);
   }
-  return sliced(all, -1, order).castTo(c[1].dtype());
+  return all;
+}
+
+static Formula solve(Composition &c) {
+  Formula a = c.flag("adjoint") ? swapped(c[0], -1, -2) : c[0];
+  Formula all = joined({a.castTo(DType::F64), c[1].castTo(DType::F64)}, -1);
+  return sliced(eliminated(c, all, [](Formula) {}), -1, orderOf(c)).castTo(c[1].dtype());
+}
+
+/// ONNX's Det would overflow.
+static Formula logDeterminant(Composition &c) {
+  SmallVector<Formula> pivots;
+  eliminated(c, c[0].castTo(DType::F64), [&](Formula pivot) { pivots.push_back(pivot); });
+  Formula all = joined(pivots, -1);
+  return c.tuple({reduced("ReduceProd", all.apply("Sign"), {-2, -1}).castTo(c[0].dtype()),
+                  sumOf(logOf(absOf(all)), {-2, -1}).castTo(c[0].dtype())});
+}
+
+/// 1 - erf has no digits left in the tail, where Laplace's continued fraction takes over.
+static Formula complementaryErf(Composition &c) {
+  constexpr double tail = 1.5;
+  Formula x = c[0].castTo(std::max(c[0].dtype(), DType::F32)), far = atLeast(x, tail),
+          fraction = far;
+  for (int term = 24; term > 0; --term)
+    fraction = far + term / 2.0 / fraction;
+  Formula small = expOf(-squareOf(far)) / fraction * std::numbers::inv_sqrtpi;
+  return where(applyTo("Greater", x, tail), small, 1 - x.apply("Erf")).castTo(c[0].dtype());
 }
 
 static Formula cholesky(Composition &c) {
@@ -276,7 +302,9 @@ Definition findLoweringFormula(StringRef opName) {
       {"PopulationCount", countBits},
       {"Lgamma", logGamma<false>},
       {"Digamma", logGamma<true>},
+      {"Erfc", complementaryErf},
       {"MatrixSolve", solve},
+      {"LogMatrixDeterminant", logDeterminant},
       {"Cholesky", cholesky},
       {"OneHot", oneHot},
       {"Diagonal", diagonalOf},

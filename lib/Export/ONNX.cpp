@@ -42,12 +42,14 @@ Expected<ONNXReport> exportONNX(const Module &module, StringRef path, const Pass
 
   std::string passes = "dce,lift-closures";
   ANF_TRY(model, traceAfter(passes, module, registry, options.exposesState));
-  // Inlining and specialising can turn what looks like general recursion into a loop.
-  if (model.mayNeedOptimizing) {
-    ANF_TRY(optimized, traceAfter("O", module, registry, options.exposesState));
-    if (!optimized.mayNeedOptimizing) {
+  // Inlining and specialising can make a loop of what looks like recursion, or tell aliases apart.
+  for (StringRef more : {"O", "functionalize,O"}) {
+    if (model.problems.empty() || !model.mayNeedOptimizing)
+      break;
+    ANF_TRY(optimized, traceAfter(more, module, registry, options.exposesState));
+    if (optimized.problems.empty() || !optimized.mayNeedOptimizing) {
       model = std::move(optimized);
-      passes = "O";
+      passes = more.str();
     }
   }
   ANF_CHECK(lowerForONNX(model, registry, options));

@@ -87,8 +87,11 @@ SmallVector<Value *, 2> lostEffects(Rewriter &rewriter, ArrayRef<Value *> droppe
     }
     auto *node = cast<CNode>(value);
     Builtin builtin = node->builtin();
-    bool isNeedless = builtin != Builtin::UpdateState &&
-                      (effects.ofNode(*node).isPure() || (dies && builtin == Builtin::Load));
+    // A read that nothing uses orders nothing, be it a Load or an operator on a weight.
+    Effects own = effects.ofNode(*node);
+    bool onlyReads =
+        builtin == Builtin::Load || (builtin == Builtin::None && own == Effects::Reads);
+    bool isNeedless = builtin != Builtin::UpdateState && (own.isPure() || (dies && onlyReads));
     bool isClosure = builtin != Builtin::None && mayHoldFunction(node);
     if (isNeedless && (dies || (isClosure && fuel.spend(node->numOperands()))))
       for (Value *operand : llvm::reverse(node->operands()))

@@ -91,6 +91,7 @@ private:
   void addPorts(const Aliasing &aliasing, const Boundary &boundary, ArrayRef<Place> carried,
                 std::vector<Place> &ports);
   Place assemble(const Type &type, ArrayRef<Place> &leaves);
+  Value *inOwnPosition(Value *element, size_t position);
   void appendLeaves(const Place &place, const Type &type, std::vector<Place> &leaves);
 
   Plan &ThePlan;
@@ -102,6 +103,8 @@ private:
   /// The ports of the graph's own parameters.
   std::vector<Place> Given;
   llvm::DenseSet<const CNode *> PassedCalls;
+  /// For a call and an element of its result, a later element that holds the same tensor.
+  llvm::DenseMap<std::pair<const Value *, size_t>, size_t> TwinElements;
   /// The node that new ones take their scope from.
   const CNode *Current = nullptr;
   /// See `findEndOfTokenChain`. Null while planning.

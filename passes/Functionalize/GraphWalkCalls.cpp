@@ -1,6 +1,7 @@
 // What a walk does at the boundaries of graphs. A callee takes the contents of the tensors that it
 // is given, and returns after its result the last contents of those that it writes.
 #include "GraphWalk.h"
+#include "anf/Analysis/LookThrough.h"
 
 namespace anf::pure {
 
@@ -241,6 +242,11 @@ void GraphWalk::afterCall(CNode &call, const Boundary &boundary, std::vector<Pla
     return;
   }
   addPorts(exit, boundary, carried, ports);
+  for (size_t index = 0; Build && index < numLeaves; ++index) {
+    const Aliasing::Port &port = exit.ports[result.firstPort + index];
+    if (auto *twin = llvm::find(returned, port.leader); twin != returned.end() && port.path == 0)
+      TwinElements[{&call, index}] = numLeaves + (twin - returned.begin());
+  }
   // A leaf that is made from an argument must still wait for the call.
   MutableArrayRef<Place> results = MutableArrayRef<Place>(ports).drop_front(result.firstPort);
   for (unsigned port = result.firstPort; Build && port < ports.size(); ++port)
@@ -248,6 +254,16 @@ void GraphWalk::afterCall(CNode &call, const Boundary &boundary, std::vector<Pla
       ports[port].value = Build->depend(ports[port].value, &call);
   ArrayRef<Place> leaves = results;
   Places[&call] = assemble(result.type, leaves);
+}
+
+/// A callee that returns the tensor it wrote gives it twice. Handing on each element where it came
+/// keeps the call in tail position, and so keeps a loop a loop.
+Value *GraphWalk::inOwnPosition(Value *element, size_t position) {
+  auto item = GetItemView::match(behindDepends(element));
+  auto twin = item ? TwinElements.find({item->sequence(), position}) : TwinElements.end();
+  if (twin == TwinElements.end() || item->position(twin->second + 1) != twin->second)
+    return element;
+  return Build->depend(Build->getItem(item->sequence(), static_cast<int64_t>(position)), element);
 }
 
 GraphWalk::Stop GraphWalk::leave() {
@@ -287,7 +303,7 @@ GraphWalk::Stop GraphWalk::leave() {
   if (!result.hasPorts)
     carried.push_back({TheGraph.output()});
   for (unsigned port = result.firstPort; port < ports.size(); ++port)
-    carried.push_back({carriedBy(*boundary->exit, ports, port)});
+    carried.push_back({inOwnPosition(carriedBy(*boundary->exit, ports, port), carried.size())});
   SmallVector<unsigned> returned = boundary->returnedParameters();
   for (unsigned port : returned)
     carried.push_back({Cells[*ports[port].cell].contents});

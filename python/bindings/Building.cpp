@@ -77,20 +77,22 @@ static CNode *buildBuiltin(Builder &builder, Builtin builtin, ArrayRef<Value *> 
 }
 
 /// MindSpore's arithmetic takes tensors of one type, so a number gets that of the input beside it.
-static void widenNumbers(Builder &builder, MutableArrayRef<Value *> inputs) {
+static void widenNumbers(Builder &builder, MutableArrayRef<Value *> inputs,
+                         ArrayRef<Editor::Operand> given) {
   // The last, since the first of a Select is its condition.
   auto backwards = llvm::reverse(inputs);
   auto model = llvm::find_if(backwards, [](Value *input) { return input->type().isTensor(); });
   if (model == backwards.end() || !isNumeric((*model)->type().dtype()))
     return;
   DType dtype = (*model)->type().dtype();
-  for (Value *&input : inputs) {
+  for (auto [input, operand] : llvm::zip(inputs, given)) {
     const Literal *number = literalOf(input);
     if (!number || !(number->asInteger() || number->asFloat()))
       continue;
     if (number->asFloat() && !isFloat(dtype))
       throw Failure(Failure::Type, "a float cannot stand beside a tensor of " + dtypeName(dtype));
-    input = builder.constant(Literal::tensor(castTensor(take(anf::toTensor(*number)), dtype)));
+    Literal precise = operand.exact ? Literal::real(*operand.exact, DType::F64) : *number;
+    input = builder.constant(Literal::tensor(convertTensor(take(anf::toTensor(precise)), dtype)));
   }
 }
 
@@ -98,6 +100,9 @@ Literal optionValue(const OptionInfo *option, const Literal &given) {
   if (option && option->encoding == OptionInfo::Encoding::DType && given.asString())
     if (std::optional<DType> dtype = dtypeNamed(given.text()))
       return Literal::elementType(*dtype);
+  if (option && option->defaultValue && option->defaultValue->asBool() && !given.asBool() &&
+      !given.asInteger())
+    throw Failure(Failure::Type, "the option " + quote(option->name) + " is true or false");
   return given;
 }
 
@@ -132,7 +137,7 @@ Value *Editor::op(const std::string &name, const Operands &inputs, const Options
     throw Failure(Failure::Edit, "there is no operator " + quote(name) + suggestOperator(name) +
                                      " (to build one that is not declared, give its `type`)");
   if (info && info->has(OpInfo::Elementwise) && info->numInputs > 1)
-    widenNumbers(step.rewriter, values);
+    widenNumbers(step.rewriter, values, inputs);
   // Options that are computed are passed as operands, and so must be all those ahead of them.
   std::vector<Attribute> constants;
   SmallVector<Value *> leading;

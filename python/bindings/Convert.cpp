@@ -3,6 +3,7 @@
 #include "anf/Formats/Text/Printer.h"
 #include "anf/Ops/Elements.h"
 
+#include "Handles.h"
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
@@ -159,6 +160,9 @@ static Literal toLiteral(nb::handle value, unsigned depth) {
   }
   if (PyFloat_CheckExact(value.ptr()))
     return Literal::real(PyFloat_AsDouble(value.ptr()));
+  if (nb::isinstance<ValueHandle>(value))
+    throw Failure(Failure::Type,
+                  "a value of the model cannot be part of a constant; join values with MakeTuple");
   if (nb::isinstance<nb::str>(value))
     return Literal::string(toText(value));
   if (nb::isinstance<nb::tuple>(value))
@@ -187,6 +191,15 @@ static Literal toLiteral(nb::handle value, unsigned depth) {
 }
 
 Literal toLiteral(nb::handle value) { return toLiteral(value, 0); }
+
+Tensor convertTensor(const Tensor &tensor, DType dtype) {
+  if (tensor.dtype() == dtype)
+    return tensor;
+  Tensor result = castTensor(tensor, dtype);
+  if (!isFloat(dtype) && readDoubles(result) != readDoubles(tensor))
+    throw Failure(Failure::Value, "a value does not fit " + dtypeName(dtype));
+  return result;
+}
 
 static bool isModest(const Type &type, unsigned depth, int64_t &fuel) {
   return --fuel > 0 && depth <= DeepestValue &&

@@ -38,6 +38,8 @@ Tensor toTensor(nb::handle array);
 
 nb::object toPython(const Literal &literal);
 Literal toLiteral(nb::handle value);
+/// Like `castTensor`, but an integer that does not fit is a ValueError.
+Tensor convertTensor(const Tensor &tensor, DType dtype);
 
 /// None unless it is a tensor or a scalar.
 Any dtypeOf(const Type &type);

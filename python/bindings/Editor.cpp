@@ -20,6 +20,8 @@ Editor::Operand::Operand(nb::handle given) {
     handle = nb::cast<const ValueHandle &>(given);
   else
     literal = toLiteral(given);
+  if (PyFloat_CheckExact(given.ptr()))
+    exact = PyFloat_AsDouble(given.ptr());
 }
 
 Rewriter &Editor::open() const {
@@ -248,13 +250,20 @@ void Editor::setOptions(const Handle<CNode> &node, const Options &options) {
   askToRewrite();
   const OpInfo *info = findOp(edited);
   uint64_t revision = edited.module().revision();
-  for (const auto &[name, given] : options) {
-    if (given.handle)
-      throw Failure(Failure::Type, "an option that is computed is set with set_arg");
-    Literal value = optionValue(info ? info->findOption(name) : nullptr, given.literal);
-    if (readOption(edited, name) == value)
-      continue;
-    check(setOption(edited, name, value), Failure::Edit);
+  SmallVector<Value *> before = edited.operands().vector();
+  const NodeNotes *notes = edited.notes();
+  try {
+    for (const auto &[name, given] : options) {
+      if (given.handle)
+        throw Failure(Failure::Type, "an option that is computed is set with set_arg");
+      Literal value = optionValue(info ? info->findOption(name) : nullptr, given.literal);
+      if (readOption(edited, name) != value)
+        check(setOption(edited, name, value), Failure::Edit);
+    }
+  } catch (const Failure &) {
+    edited.setOperands(before.front(), ArrayRef(before).drop_front());
+    edited.setNotes(notes);
+    throw;
   }
   if (edited.module().revision() != revision)
     rewrote(edited, "nodes changed");

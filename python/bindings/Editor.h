@@ -44,6 +44,8 @@ public:
     Operand(Literal literal) : literal(std::move(literal)) {}
     std::optional<ValueHandle> handle;
     Literal literal;
+    /// Of a float, which as a literal is an f32.
+    std::optional<double> exact;
   };
   using Operands = std::vector<Operand>;
   using Options = std::vector<std::pair<std::string, Operand>>;

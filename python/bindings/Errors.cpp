@@ -8,6 +8,7 @@
 
 #include <chrono>
 #include <nanobind/stl/string.h>
+#include <unistd.h>
 
 namespace anf::python {
 
@@ -38,15 +39,43 @@ void check(Error error, Failure::Kind kind) {
     throw Failure(kind, toString(std::move(error)));
 }
 
+/// While Python ends, it unwinds any daemon thread that asks for the GIL. Our frames would not
+/// survive that, so the thread sleeps, as it does from Python 3.14 on.
+static void takeOrSleep(function_ref<void()> take) {
+  try {
+    take();
+  } catch (...) {
+    while (true)
+      pause();
+  }
+}
+
+namespace {
+
+class HeldGIL {
+public:
+  HeldGIL() {
+    takeOrSleep([&] { State = PyGILState_Ensure(); });
+  }
+  HeldGIL(const HeldGIL &) = delete;
+  ~HeldGIL() { PyGILState_Release(State); }
+
+private:
+  PyGILState_STATE State;
+};
+
+} // namespace
+
 Error callPython(function_ref<void()> body) {
-  nb::gil_scoped_acquire gil;
+  HeldGIL gil;
   try {
     body();
     return Error::success();
   } catch (const Failure &failure) {
     return makeError(failure.what());
   } catch (nb::python_error &error) {
-    if (!error.matches(PyExc_Exception))
+    // A tool that runs a plugin has no Python above it to take a SystemExit.
+    if (!error.matches(PyExc_Exception) && hostHasSignals())
       throw;
     nb::object exception = nb::borrow(error.value());
     nb::object lines = nb::module_::import_("traceback").attr("format_exception")(exception);
@@ -62,7 +91,7 @@ static void pollPython() {
   static thread_local Clock::time_point due;
   if (Clock::now() < due)
     return;
-  nb::gil_scoped_acquire gil;
+  HeldGIL gil;
   due = Clock::now() + std::chrono::milliseconds(50);
   if (PyErr_CheckSignals() != 0)
     throw nb::python_error();
@@ -74,7 +103,8 @@ static unsigned NumLongCalls = 0;
 void runInterruptibly(function_ref<void()> work) {
   ++NumLongCalls;
   auto leave = llvm::make_scope_exit([] { --NumLongCalls; });
-  nb::gil_scoped_release released;
+  auto retake = llvm::make_scope_exit(
+      [state = PyEval_SaveThread()] { takeOrSleep([&] { PyEval_RestoreThread(state); }); });
   InterruptScope interrupts(pollPython);
   work();
 }

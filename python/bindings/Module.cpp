@@ -145,7 +145,7 @@ static Literal fitArgument(const Literal &given, const Type &type) {
   if (!tensor || !(type.isTensor() || type.isScalar()) || !isNumeric(type.dtype()) ||
       (isFloat(tensor->dtype()) && !isFloat(type.dtype())))
     return given;
-  Tensor cast = tensor->dtype() == type.dtype() ? *tensor : castTensor(*tensor, type.dtype());
+  Tensor cast = convertTensor(*tensor, type.dtype());
   return type.isScalar() && cast.shape().empty() ? scalarAt(cast, 0) : Literal::tensor(cast);
 }
 

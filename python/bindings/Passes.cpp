@@ -136,8 +136,13 @@ void PythonPass::runPattern(const nb::object &function, const nb::object &rewrit
     editor.beginPattern(node);
     nb::object handle = wrap(editor.version(), &node);
     nb::object result = function(handle, rewriter);
-    if (!result.is_none() && !nb::isinstance<nb::bool_>(result))
+    // The false of a condition such as `matches and value` may be NumPy's.
+    if (nb::isinstance<ValueHandle>(result))
       editor.replace({{editor.version(), &node}}, Editor::Operand(result));
+    else if (!result.is_none() && !nb::isinstance<nb::bool_>(result) &&
+             !nb::isinstance(result, nb::module_::import_("numpy").attr("bool_")))
+      throw Failure(Failure::Type, "a pattern returns a value of the model, None or a bool; "
+                                   "`constant` makes a value of a number or an array");
     return editor.endPattern() ? Outcome::changed() : Outcome::noMatch();
   };
   // A node that two roots match is offered once.

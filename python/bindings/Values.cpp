@@ -185,7 +185,7 @@ static void setWeightData(const Handle<Weight> &self, nb::handle array) {
                                       "; for that, add a weight and replace the uses of this one");
   if (weight.module().info().littleEndian == false)
     throw Failure(Failure::Error, "the model is big-endian");
-  weight.setData(data.dtype() == type.dtype() ? data : castTensor(data, type.dtype()));
+  weight.setData(convertTensor(data, type.dtype()));
 }
 
 static nb::str textOf(const Handle<Graph> &self) {

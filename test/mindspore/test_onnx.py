@@ -114,6 +114,12 @@ def test_edges(opset, tmp_path):
     agrees_with_anf_run(INPUTS / "edges.anf", cases, tmp_path, f"--onnx-opset={opset}")
 
 
+@pytest.mark.parametrize("flags", [[], ["--deploy"]], ids=["plain", "deployed"])
+def test_paths(flags, tmp_path):
+    cases = [[noise(size), noise(size) + 1, np.int32(n)] for size, n in [(5, 0), (2, 3), (3, -1)]]
+    agrees_with_anf_run(INPUTS / "paths.anf", cases, tmp_path, *flags)
+
+
 def test_state_goes_round(tmp_path):
     model = tmp_path / "counter.anf"
     model.write_text(

@@ -5,7 +5,7 @@ import threading
 
 import numpy as np
 import pytest
-from samples import DENSE, ENDLESS, only, python
+from samples import DENSE, ENDLESS, MODELS, only, python, tool
 
 import anf
 
@@ -157,3 +157,67 @@ except anf.Error as error:
 def test_file_is_overwritten(tmp_path, faulthandler, size, last):
     done = python(faulthandler + OVERWRITTEN, tmp_path / "m.mindir", size)
     assert done.stdout.splitlines() == [f"Neg ({size},)", f"-{size}.0", last]
+
+
+def test_a_plugin_that_exits_fails_the_tool(tmp_path):
+    plugin = tmp_path / "bye.py"
+    plugin.write_text("import anf, sys\n@anf.model_pass\ndef bye(model, rw): sys.exit('no good')")
+    flags = [f"--load-pass-plugin={plugin}", "--bye", "-o", tmp_path / "out.mindir"]
+    done = tool("anf-opt", MODELS / "mlp.mindir", *flags)
+    assert done.returncode == 1 and "no good" in done.stderr
+    assert not (tmp_path / "out.mindir").exists()
+
+
+DAEMON = """
+import sys, threading, time, anf
+model = anf.parse(sys.argv[1])
+def work():
+    while True:
+        model.text()
+threading.Thread(target=work, daemon=True).start()
+time.sleep(0.05)
+"""
+
+
+def test_python_may_end_during_a_long_call():
+    assert [python(DAEMON, DENSE).returncode for _ in range(5)] == [0] * 5
+
+
+def test_a_pattern_returns_no_constant():
+    model = anf.parse(DENSE)
+    model.optimize(anf.pattern("Mul", name="false")(lambda node, rw: np.False_))
+    with pytest.raises(anf.Error, match="a pattern returns a value"):
+        model.optimize(anf.pattern("Mul", name="zero")(lambda node, rw: 0))
+    assert model.output.op == "Mul"
+
+
+def test_numbers_are_neither_rounded_nor_wrapped():
+    model = anf.parse("graph @main(%x: f64, %n: u8) { weight %w: i8 = [1]; return %x }")
+    with model.edit() as rw:
+        rw.set_output(model.main, rw.op("Mul", model.inputs[0], 0.1))
+        with pytest.raises(ValueError, match="does not fit u8"):
+            rw.op("Minimum", model.inputs[1], 300)
+    assert model.run(1.0, 0) == 0.1
+    with pytest.raises(ValueError, match="does not fit"):
+        model.run(1.0, 256)
+    with pytest.raises(ValueError, match="does not fit"):
+        model.weights["w"].data = np.array(300)
+
+
+def test_refused_options_change_nothing():
+    model = anf.parse(DENSE)
+    product = next(model.nodes("MatMul"))
+    with model.edit() as rw:
+        for wrong in ({"transposea": True}, {"transpose_a": "x"}):
+            with pytest.raises((anf.EditError, TypeError)):
+                rw.set_options(product, transpose_b=True, **wrong)
+    assert not product.options["transpose_b"]
+
+
+def test_an_undone_edit_ends_an_iteration_loudly():
+    model = anf.parse(DENSE)
+    with pytest.raises(anf.StaleError):
+        for node in model.nodes():
+            with pytest.raises(ZeroDivisionError), model.edit() as rw:
+                rw.rename(node, "other")
+                raise ZeroDivisionError

@@ -17,7 +17,7 @@ onnx::Structured trace(const Module &module, bool exposesState) {
 
 Tracer::Tracer(const Module &module, onnx::Structured &result)
     : Source(module), Result(result), Written(module, MemoryAnalysis::Doubt::None),
-      Order(module, Written), Calls(module), Jumps(module), Subtrees(module), Schedules(module),
+      Order(module, Written), Calls(module), Jumps(module), Subtrees(module), Blocks(module),
       Built(*result.module), Recursing(module), StepsLeft(2'000'000 + 16 * module.numNodes()) {
   Dominators dominators(module);
   ArrayRef<Graph *> graphs = dominators.preorder();
@@ -68,15 +68,16 @@ void Tracer::addOutput(const Object &object, const std::string &name, Value *spe
     for (size_t index = 0; index < object.elements->size(); ++index) {
       Value *element = tuple ? tuple->elements()[index] : nullptr;
       std::string numbered = name + "." + std::to_string(index);
-      addOutput((*object.elements)[index],
-                element && isa<CNode>(element) ? ownName(*element, numbered) : numbered, element);
+      const Object &part = (*object.elements)[index];
+      bool isNamed = element && isa<CNode>(element) && !part.elements;
+      addOutput(part, isNamed ? ownName(*element, numbered) : numbered, element);
     }
     return;
   }
   try {
     Value *value = valueOf(object);
     Type type = value->type();
-    if (value == Built.lost || type.isMonad() || type == Type::none())
+    if (type.isMonad() || type == Type::none() || (value == Built.lost && !Result.problems.empty()))
       return;
     if (!isCarried(type))
       refuse(type.isKnown() ? "ONNX has no type like " + type.str() : "its type is not known");
@@ -141,8 +142,11 @@ void Tracer::traceModel(bool exposesState) {
     if (Outputs.empty() && Result.problems.empty())
       refuse("it returns no tensor and no number");
   } catch (const onnx::Refusal &refusal) {
-    Result.problems.push_back(describe(main) + ": " + refusal.reason);
+    if (!refusal.reason.empty())
+      Result.problems.push_back(describe(main) + ": " + refusal.reason);
     Result.mayNeedOptimizing = true;
+  } catch (const Raised &) {
+    Result.problems.push_back(describe(main) + ": it always raises an exception");
   } catch (const GivenUp &givenUp) {
     Result.problems.push_back(givenUp.reason);
     Result.mayNeedOptimizing = true;

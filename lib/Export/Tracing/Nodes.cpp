@@ -38,8 +38,10 @@ Value *Tracer::valueOf(const Object &object) {
     refuse("ONNX has no functions as values");
   if (!object.elements) {
     Value *value = object.cell ? Cells.read(*object.cell) : object.value;
-    if (value == Built.unclear)
+    if (value == Built.unclear) {
+      Result.mayNeedOptimizing = true;
       refuse("it reads a tensor after a write that may or may not have reached it");
+    }
     return value;
   }
   spend(object.elements->size());
@@ -75,14 +77,36 @@ Object Tracer::standIn(const Type &type) {
   return objectOf(Built.nodes().op(onnx::RefusedOp, {}, type.withoutRefKey()), true);
 }
 
+const Tracer::Block &Tracer::blockOf(const Graph &graph) {
+  std::optional<Block> &block = Blocks[&graph];
+  if (block)
+    return *block;
+  block = {Order.of(graph), Jumps.tailCallOf(&graph)};
+  auto place = llvm::find(block->nodes, block->jump);
+  if (place == block->nodes.end())
+    return *block;
+  // A write that nothing orders comes after the call. A loop can still jump, if they share nothing.
+  llvm::SmallDenseSet<MemoryAnalysis::Storage> passed;
+  for (const MemoryAnalysis::Access &access : Written.accessesOf(**place))
+    passed.insert(access.storage);
+  auto conflicts = [&](CNode *node) {
+    return Order.mayWrite(*node) &&
+           (!Calls.isRecursive(&graph) ||
+            llvm::any_of(Written.accessesOf(*node),
+                         [&](const auto &access) { return passed.contains(access.storage); }));
+  };
+  if (std::any_of(place + 1, block->nodes.end(), conflicts))
+    block->jump = nullptr;
+  return *block;
+}
+
 Cases Tracer::runBlock(const Case &entry) {
   if (auto *primitive = dyn_cast<Primitive>(entry.target))
     return returning(applyPrimitive(*primitive, entry.args, *Site));
   auto &graph = cast<Graph>(*entry.target);
   if (entry.args.size() != graph.numParameters())
     refuse("it gives " + Twine(entry.args.size()) + " arguments to " + describe(graph));
-  if (Schedules[&graph].empty())
-    Schedules[&graph] = Order.of(graph);
+  const Block &block = blockOf(graph);
   spend(1 + graph.numNodes());
   auto restoreSite = llvm::make_scope_exit([this, outer = Site] { Site = outer; });
 
@@ -95,10 +119,9 @@ Cases Tracer::runBlock(const Case &entry) {
   };
 
   // What follows a tail call only waits for it.
-  CNode *tailCall = Jumps.tailCallOf(&graph);
   llvm::SmallDenseSet<const Value *> skipped;
   Cases jumps;
-  for (CNode *node : Schedules.lookup(&graph)) {
+  for (CNode *node : block.nodes) {
     if (!skipped.empty() &&
         llvm::any_of(node->operands(), [&](Value *value) { return skipped.contains(value); })) {
       skipped.insert(node);
@@ -118,7 +141,7 @@ Cases Tracer::runBlock(const Case &entry) {
         followsRefusal = callee.value == Built.lost;
         Cases targets =
             jumpsOf(callee, ArrayRef<Object>(args).drop_front(node->primitive() ? 1 : 0));
-        if (node == tailCall) {
+        if (node == block.jump) {
           jumps = std::move(targets);
           skipped.insert(node);
           continue;
@@ -128,7 +151,7 @@ Cases Tracer::runBlock(const Case &entry) {
       locals[node] = std::move(result);
     } catch (const onnx::Refusal &refusal) {
       llvm::consumeError(Built.formulas().takeError());
-      if (!followsRefusal)
+      if (!followsRefusal && !refusal.reason.empty())
         Result.problems.push_back(describe(*node) + ": " + refusal.reason);
       Result.mayNeedOptimizing |= calledValue(*node) != nullptr;
       locals[node] = standIn(node->type());
@@ -288,6 +311,8 @@ Object Tracer::applyOperator(const Primitive &primitive, ArrayRef<Object> args, 
   while (!args.empty() && args.back().value && args.back().value->type().isMonad())
     args = args.drop_back();
   const OpInfo *info = findOp(primitive.opName());
+  if (stripSignaturePrefix(primitive.opName()) == "raise")
+    throw Raised();
   Effects effects = primitiveEffects(primitive);
   if (effects.has(Effects::IO | Effects::Communicates))
     refuse(effects.has(Effects::IO) ? "ONNX cannot print or read" : "ONNX has no collectives");

@@ -107,14 +107,36 @@ Cases Tracer::adopt(State state) {
   return std::move(state.cases);
 }
 
+/// None if it raises, and then nothing that was wrong on the way counts.
+std::optional<State> Tracer::traceArm(Graph &graph, function_ref<Cases()> work) {
+  size_t numProblems = Result.problems.size();
+  try {
+    return traceInto(graph, work);
+  } catch (const Raised &) {
+    Result.problems.resize(numProblems);
+    StringRef warning = "where the model would raise an exception, it goes on as if it had not";
+    if (!llvm::is_contained(Result.warnings, warning))
+      Result.warnings.push_back(warning.str());
+    return std::nullopt;
+  }
+}
+
 Cases Tracer::branch(Value *condition, function_ref<Cases()> whenTrue,
                      function_ref<Cases()> whenFalse) {
   if (std::optional<int64_t> known = Built.integerIn(condition))
     return *known ? whenTrue() : whenFalse();
   unsigned firstCell = Cells.numCells();
-  std::array<State, 2> arms{traceInto(Built.createGraph(), whenTrue),
-                            traceInto(Built.createGraph(), whenFalse)};
   Builder &nodes = Built.nodes();
+  std::optional<State> taken = traceArm(Built.createGraph(), whenTrue);
+  if (!taken)
+    return whenFalse();
+  std::optional<State> other = traceArm(Built.createGraph(), whenFalse);
+  if (!other) {
+    for (CNode &node : llvm::make_early_inc_range(taken->graph->nodes()))
+      node.moveTo(nodes.graph(), nullptr);
+    return adopt(std::move(*taken));
+  }
+  std::array<State, 2> arms{std::move(*taken), std::move(*other)};
   CNode &node = *nodes.op(onnx::IfOp, {condition, arms[0].graph, arms[1].graph});
 
   Slots slots(*arms[0].graph);
@@ -195,7 +217,6 @@ Cases Tracer::repeat(const Loops::Loop &loop, Cases entries) {
   for (unsigned trial = 0;; ++trial) {
     if (trial == MostTrials)
       refuse("what its loop carries has no fixed form");
-    Result.problems.resize(numProblems);
     Cases repeats;
     exit = traceInto(*body, [&] {
       Cases pending = follow(runEach(adopt(start.state)), {&loop});
@@ -203,6 +224,9 @@ Cases Tracer::repeat(const Loops::Loop &loop, Cases entries) {
           pending, [&](const Case &jump) { return llvm::is_contained(loop.headers, jump.target); });
       return pending;
     });
+    // What stands in for a refused node need never settle.
+    if (Result.problems.size() > numProblems && trial > 2)
+      refuse("");
     Graph &nextBody = Built.createGraph();
     Start next = startFrom(repeats.empty() ? entry : State{repeats, exit.changes, body}, nextBody);
     bool isStable =

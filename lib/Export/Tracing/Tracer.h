@@ -34,12 +34,22 @@ private:
     std::string reason;
   };
 
+  /// Ends a path at a `raise`. ONNX cannot fail on purpose, so the branch that led there is
+  /// dropped.
+  struct Raised {};
+
   /// The jumps that may be followed from here.
   struct Region {
     /// The loop whose trip this is. Its headers, and all outside it, must wait.
     const Loops::Loop *loop = nullptr;
     /// Unless this is empty, only graphs that one of these dominates. Any other would be copied.
     SmallVector<Graph *, 2> roots;
+  };
+
+  struct Block {
+    std::vector<CNode *> nodes;
+    /// Null unless it may be put off until all the others have run.
+    CNode *jump = nullptr;
   };
 
   //===--- Interface.cpp ----------------------------------------------------------------===//
@@ -50,6 +60,7 @@ private:
 
   //===--- Nodes.cpp --------------------------------------------------------------------===//
 
+  const Block &blockOf(const Graph &graph);
   Cases runBlock(const Case &entry);
   Object globalObject(Value *value);
   Object objectOf(Value *value, bool mayBeWritten);
@@ -78,6 +89,7 @@ private:
   //===--- Regions.cpp ------------------------------------------------------------------===//
 
   State traceInto(Graph &graph, function_ref<Cases()> work);
+  std::optional<State> traceArm(Graph &graph, function_ref<Cases()> work);
   Cases branch(Value *condition, function_ref<Cases()> whenTrue, function_ref<Cases()> whenFalse);
   Cases repeat(const Loops::Loop &loop, Cases entries);
   Cases adopt(State state);
@@ -90,7 +102,7 @@ private:
   const Loops Jumps;
   /// Each graph's place in the preorder of the dominator tree, and the end of those below it.
   GraphMap<std::pair<unsigned, unsigned>> Subtrees;
-  GraphMap<std::vector<CNode *>> Schedules;
+  GraphMap<std::optional<Block>> Blocks;
 
   Program Built;
   Memory Cells{Built};

@@ -72,7 +72,7 @@ void addIndexingForms(Forms &forms) {
   });
   forms.add("MaskedSelect", [](const Site &s) {
     Wire *x = s->filled(s[0], s->shapeOf(s[1])), *mask = s->filled(s[1], s->shapeOf(x));
-    return s->op("Compress", {x, s->reshape(mask, -1)});
+    return s->op("Compress", {s->reshape(x, -1), s->reshape(mask, -1)});
   });
   forms.add("TensorScatterElements", scatterElements);
   for (auto [name, reduction] : {std::pair("TensorScatterUpdate", "none"),

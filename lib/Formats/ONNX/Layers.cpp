@@ -131,10 +131,6 @@ void addLayerForms(Forms &forms) {
   forms.add("BatchNorm BatchNormExt", batchNorm);
   forms.add("LayerNorm", layerNorm);
   forms.add("LSTM", lstm);
-  forms.add("LogMatrixDeterminant", [](const Site &s) {
-    Wire *determinant = s->op("Det", s[0]);
-    return Bundle::of({s->op("Sign", determinant), s->op("Log", s->op("Abs", determinant))});
-  });
 }
 
 } // namespace anf::onnx

@@ -47,8 +47,14 @@ static void addReshapes(Forms &forms) {
   forms.add("Squeeze", [](const Site &s) {
     if (s.type().hasStaticShape())
       return s->reshape(s[0], s.shape());
-    return s.integers("axis").empty() ? s->op("Squeeze", s[0])
-                                      : s->squeeze(s[0], s.integers("axis"));
+    Shape sizes = s.dims(0), axes;
+    if (s.integers("axis").empty())
+      return s->op("Squeeze", s[0]);
+    // MindSpore keeps an axis that is not 1. One of unknown size is taken to be, or the run fails.
+    for (int64_t axis : take(ops::resolveAxes(s.integers("axis"), sizes.size())))
+      if (sizes[axis] == 1 || sizes[axis] == UnknownDim)
+        axes.push_back(axis);
+    return s->squeeze(s[0], axes);
   });
   forms.add("ExpandDims ExpandDimsView",
             [](const Site &s) { return s->unsqueeze(s[0], s.integer("axis")); });
@@ -81,6 +87,9 @@ public:
     if (step == 1 && !end && (!begin || known(begin) == 0))
       return;
     bool descends = step && *step < 0;
+    // Going down, onnxruntime takes the largest integers to mean the start.
+    if (descends && known(end).value_or(0) >= INT32_MAX)
+      end = s->integers(-1);
     end = end ? end : s->integers(descends ? INT64_MIN : INT64_MAX);
     // Going down from before the start, ONNX would take the first element.
     if (begin && (!step || descends) && known(begin).value_or(-2) < -1) {
@@ -253,6 +262,8 @@ static void addJoins(Forms &forms) {
 /// `amounts` has what goes before and after each axis.
 static Wire *pad(const Site &s, ArrayRef<Wire *> amounts, StringRef mode, Wire *value = nullptr) {
   require(std::ssize(amounts) == 2 * s.rank(0), "'paddings' must have a pair for each dimension");
+  if (amounts.empty())
+    return s[0];
   bool wraps = mode == "circular";
   if (!wraps && mode != "symmetric") {
     SmallVector<Wire *> sorted;

@@ -68,6 +68,7 @@ struct Step {
   /// The arms of an If, or the body of a Loop.
   SmallVector<Block *, 2> blocks;
   StringRef scope;
+  const Block *home = nullptr;
 };
 
 struct Network {

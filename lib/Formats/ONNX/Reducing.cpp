@@ -9,6 +9,9 @@ static Form reduction(StringRef type) {
     Wire *x = s.input(0);
     if (x->shape.empty())
       return x;
+    // onnxruntime's mean of nothing is 0.
+    if (type == "ReduceMean" && isFloat(x->dtype) && countElements(x->shape) == 0)
+      return s->filled(s->number(NAN, x), s->integers(s.shape()));
     if (!isOfMint && !s.hasOption("axis"))
       return s->reduce(type, x, {}, false);
     StringRef option = isOfMint ? "dim" : "axis";

@@ -26,12 +26,13 @@ struct Structured {
   /// Each names a node, and why ONNX cannot say what it does.
   std::vector<std::string> problems = {};
   std::vector<std::string> warnings = {};
-  /// Whether a call is among the problems.
+  /// Whether a call or an alias is among the problems, which passes may clear up.
   bool mayNeedOptimizing = false;
 };
 
 /// Gives up on one node. It is thrown, so that the code for an operator needs no checks.
 struct Refusal {
+  /// Empty if it only follows from a problem that is listed already.
   std::string reason;
 };
 [[noreturn]] inline void refuse(const Twine &reason) { throw Refusal{reason.str()}; }

@@ -98,10 +98,11 @@ Wire *Translator::wireOf(const Bundle &bundle, const Type &type) {
 }
 
 void Translator::annotate(const Bundle &bundle, const Type &type, StringRef name) {
-  if (Wire *wire = bundle.wire) {
-    Dims shape = type.isSequence() ? Dims(UnknownDim) : type.shape();
-    wire->shape = take(ops::mergeShapes(wire->shape, shape));
-    if (wire->producer && wire->name.empty())
+  // A node may hand on a wire from outside, of which its type is true only where the node runs.
+  if (Wire *wire = bundle.wire; wire && wire->producer && wire->producer->home == Wires.block()) {
+    wire->shape =
+        take(ops::mergeShapes(wire->shape, type.isSequence() ? Dims(UnknownDim) : type.shape()));
+    if (wire->name.empty())
       wire->name = name.str();
   }
   for (auto [element, ofElement] : llvm::zip(bundle.elements, type.elements()))
@@ -150,6 +151,9 @@ Bundle Translator::translate(CNode &node) {
     blocks.push_back(&translateInner(cast<Graph>(*node.arg(0)), types,
                                      {Wires.wire(DType::I64, {}), Wires.wire(DType::Bool, {})}));
   } else {
+    // Runtimes go wrong in many ways on tensors with no elements.
+    if (type.hasStaticShape() && countElements(type.shape()) == 0 && node.opName() != RefusedOp)
+      return Wires.constant(Tensor::fromBytes(type.dtype(), type.shape(), {}));
     const Form *form = forms().find(node.opName());
     require(form,
             node.opName() == RefusedOp ? "" : "ONNX has no such operator, and no rule lowers it");
@@ -161,7 +165,6 @@ Bundle Translator::translate(CNode &node) {
   return declareResult(type, step);
 }
 
-/// A refusal without a reason follows from one that has been reported.
 void Translator::translateGraph(Graph &graph, ArrayRef<Type> types) {
   Block &block = *Wires.block();
   auto attempt = [&](function_ref<std::string()> what, function_ref<void()> work) {

@@ -56,8 +56,10 @@ Wire *Wiring::number(double value, const Wire *like) {
 }
 
 Step &Wiring::newStep(StringRef type, ArrayRef<Wire *> inputs) {
-  Net.steps.push_back(
-      {.type = type.str(), .inputs = {inputs.begin(), inputs.end()}, .scope = Scope});
+  Net.steps.push_back({.type = type.str(),
+                       .inputs = {inputs.begin(), inputs.end()},
+                       .scope = Scope,
+                       .home = Where});
   Where->steps.push_back(&Net.steps.back());
   return Net.steps.back();
 }
@@ -112,7 +114,7 @@ static bool isAmong(StringRef type, StringRef names) {
 /// ONNX allows more types than onnxruntime has kernels for, so narrow ones are widened.
 DType Wiring::workingType(StringRef type, DType dtype) {
   bool isSingleOnly = isAmong(
-      type, " Acos Acosh Asin Asinh Atan Atanh AveragePool Celu Conv ConvTranspose Cos Cosh Det Elu"
+      type, " Acos Acosh Asin Asinh Atan Atanh AveragePool Celu Conv ConvTranspose Cos Cosh Elu"
             " Erf Gelu GlobalAveragePool GridSample HardSigmoid HardSwish LeakyRelu LSTM Mish PRelu"
             " Resize Selu Sinh Softplus Softsign Tan ");
   if (isSingleOnly && dtype == DType::F64)
@@ -136,7 +138,8 @@ DType Wiring::workingType(StringRef type, DType dtype) {
   // Those give the same bits for either sign.
   require(dtype != DType::U64 || isAmong(type, " Add Equal Mul Neg Pad Sub Trilu Where "),
           "onnxruntime cannot compute it for u64");
-  return dtypeSize(dtype) == 8 || dtype == DType::U32 || isAmong(type, " Pow Trilu Unique ")
+  return dtypeSize(dtype) == 8 || dtype == DType::U32 ||
+                 isAmong(type, " Pow ReduceProd ReduceSum Trilu Unique ")
              ? DType::I64
              : DType::I32;
 }

@@ -99,12 +99,20 @@ template <const BinaryRule &Rule> static Result scaled(OpCall &call) {
   return tensorResult(combine(call, Rule, Literal::tensor(terms[0]), Literal::tensor(other)));
 }
 
+/// Unlike FloorDiv, MindSpore rounds this quotient to its type first, so 1 over 0.1 is 10.
+static Result divideAndTruncate(OpCall &call) {
+  ANF_TRY(quotient, binary<SameTypeQuotient>(call));
+  return isFloat(quotient.dtype())
+             ? tensorResult(combine(call, TruncatedQuotient, quotient, Literal::integer(1)))
+             : quotient;
+}
+
 static Result divideWithRounding(OpCall &call) {
   ANF_TRY(mode, call.option("rounding_mode"));
   if (mode.isNone())
     return binary<Quotient>(call);
   if (mode.asInteger() == 1)
-    return binary<TruncatedQuotient>(call);
+    return divideAndTruncate(call);
   if (mode.asInteger() == 2)
     return binary<FlooredQuotient>(call);
   return makeError("'rounding_mode' must be None, 1 to truncate, or 2 to floor");
@@ -289,8 +297,8 @@ static void addDivisions(Table &table) {
             dividing);
   table.add("FloorDivScalar", 2, binary<FlooredQuotient>, inferBinary<FlooredQuotient>,
             zeroGradient, dividing);
-  table.add("TruncateDiv", 2, binary<TruncatedQuotient>, inferBinary<TruncatedQuotient>,
-            zeroGradient, dividing);
+  table.add("TruncateDiv", 2, divideAndTruncate, inferBinary<TruncatedQuotient>, zeroGradient,
+            dividing);
   table.add("FloorMod", 2, binary<FlooredRemainder>, inferBinary<FlooredRemainder>,
             byShares<remainderShares>, dividing);
   table.add("RemainderTensorTensor", 2, binary<FlooredRemainder>, inferBinary<FlooredRemainder>,

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Literal, cast
 
 from . import _core, _picture
-from ._passes import Pass, plan
+from ._passes import Pass, check_operators, plan
 from ._reports import PassRun, Remark, Report, Verdict
 
 _Path = str | os.PathLike[str]
@@ -70,8 +70,16 @@ class Model:
         Edits during the iteration are safe: it gives the nodes that were there when it began, and
         skips those that have been erased since.
         """
+        check_operators(ops)
         found = [node for graph in self.graphs for node in graph.nodes]
-        return (node for node in found if not node.erased and (not ops or node.op in ops))
+        main = self.main
+
+        def remains(node: _core.Node) -> bool:
+            if main.erased:
+                raise _core.StaleError("an edit was undone during the iteration; start it again")
+            return not node.erased
+
+        return (node for node in found if remains(node) and (not ops or node.op in ops))
 
     def optimize(
         self,

@@ -63,6 +63,9 @@ def operator(
     It may be declared again, with other functions but the same signature.
     """
 
+    if not isinstance(name, str):
+        raise TypeError('an operator needs its name, as in @anf.operator("MyScale")')
+
     def declare(kernel: _Function) -> Operator:
         made = Operator(name, kernel, infer, pure)
         earlier = _declared.get(name)

@@ -49,7 +49,8 @@ def _option(parameter: inspect.Parameter, function: Callable[..., Any]) -> Optio
     if type(None) in typing.get_args(hint):
         hint = next(arm for arm in typing.get_args(hint) if arm is not type(None))
     repeats = (typing.get_origin(hint) or hint) in (list, tuple, Sequence)
-    kind = (*typing.get_args(hint), str)[0] if repeats else hint
+    examples = parameter.default if isinstance(parameter.default, list | tuple) else ()
+    kind = (*typing.get_args(hint), *map(type, examples), str)[0] if repeats else hint
     is_named = parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
     if kind not in _NEEDS or not is_named:
         raise TypeError(

@@ -55,6 +55,8 @@ class Pass:
             option = self._options.get(keyword.replace("_", "-"))
             if option is None:
                 raise TypeError(f"{self.name} has no option '{keyword}'")
+            if isinstance(value, str) and option.kind is not str:
+                raise TypeError(f"the option '{keyword}' is of type {option.kind.__name__}, not text")
             chosen._options[option.name] = dataclasses.replace(option, default=value)
         return chosen
 
@@ -93,6 +95,13 @@ class Pass:
         return lambda module, rewriter: bound(Model._holding(module), rewriter)
 
 
+def check_operators(names: Iterable[str]) -> None:
+    """Warns the caller's caller of a name that looks like a slip."""
+    for name in names:
+        if hint := _core.suggest_operator(name):
+            warnings.warn(f"the operator '{name}' is unknown{hint}", stacklevel=3)
+
+
 def _name_of(function: _Function) -> str:
     return function.__name__.strip("_<>").replace("_", "-")
 
@@ -120,6 +129,8 @@ def model_pass(
     def declare(function: _Function) -> Pass:
         return Pass(function, name or _name_of(function), **traits)._declare()
 
+    if function is not None and not callable(function):
+        raise TypeError("give a pass's name by keyword, as in @anf.model_pass(name=...)")
     return declare(function) if function else declare
 
 
@@ -144,9 +155,7 @@ def pattern(
             lowers=lowers,
         )._declare()
 
-    for root in roots:
-        if root not in ("*", "()") and (hint := _core.suggest_operator(root)):
-            warnings.warn(f"the operator '{root}' is unknown{hint}", stacklevel=2)
+    check_operators(root for root in roots if root not in ("*", "()"))
     return declare
 
 
