@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness import Contender, Failure, expect, run
+from prepare import RELEASE
 
 # The numbers of graphs or functions, and of nodes or instructions.
 Size = tuple[int, int]
@@ -85,8 +86,8 @@ def _count_lines(path: Path, function: str) -> Size:
 class Tools:
     bin: Path
     scratch: Path
-    # An interpreter that has MindSpore.
-    mindspore: str | None
+    # The interpreter of the peers that are Python packages.
+    python: str
 
     def listed(self, kind: str) -> list[str]:
         """The names of each `shape` or each `pass`."""
@@ -107,9 +108,15 @@ class Tools:
             os.sync()
         return path
 
-    def without_dead_code(self, model: Path) -> Path:
-        path = model.with_stem(f"{model.stem}-live")
-        run([self.bin / "anf-opt", model, "--dce", "-o", path])
+    def random(self, nodes: int, seed: int) -> Path:
+        path = self.scratch / f"random-{seed}-{nodes}.mindir"
+        run([self.bin / "anf-gen", "--random", f"--seed={seed}", f"--nodes={nodes}", "-o", path])
+        os.sync()
+        return path
+
+    def optimised(self, model: Path, *flags: str, suffix: str = ".mindir") -> Path:
+        path = self.scratch / f"{model.stem}-optimised{suffix}"
+        run([self.bin / "anf-opt", model, *flags, "-o", path])
         os.sync()
         return path
 
@@ -157,6 +164,40 @@ class Tools:
             return _describe(size) if size else UNCHANGED
 
         return replace(self.anf_opt(model, flags), check=check)
+
+    def released(self, folder: Path, ours: Contender) -> Contender:
+        """The same command, with the tools in `folder`."""
+        command = [folder / Path(ours.command[0]).name, *ours.command[1:]]
+        return replace(ours, name=f"{RELEASE}: {ours.name}", command=command)
+
+    def anf_diff(self, first: Path, second: Path) -> Contender:
+        # It fails unless the two agree.
+        return Contender("anf-diff", [self.bin / "anf-diff", first, second], lambda: "they agree")
+
+    def anf_run(self, folder: Path) -> Contender:
+        """Times the run alone, of a model of the zoo."""
+        arguments = [f"--arg={path}" for path in sorted(folder.glob("in*.npy"))]
+        arguments += [f"--expect={folder / 'expected.npz'}", "--profile"]
+        return Contender(
+            "anf-run",
+            [self.bin / "anf-run", folder / "model.mindir", *arguments],
+            lambda: "gives MindSpore's output",
+            own_time=lambda printed: _seconds(r"^ *([\d.]+) .*\(the run\)$", printed) / 1000,
+        )
+
+    def onnx_peer(self, name: str, model: Path, other: Path) -> Contender:
+        """See onnx_peers.py, which checks the work and leaves out the time of its imports."""
+        return Contender(
+            name,
+            [self.python, Path(__file__).with_name("onnx_peers.py"), name, model, other],
+            lambda: "",
+            own_time=lambda printed: _seconds(r"^seconds (\S+)$", printed),
+            may_fail=True,
+        )
+
+    def has_module(self, name: str) -> bool:
+        probe = f"import importlib.util; print(bool(importlib.util.find_spec({name!r})))"
+        return run([self.python, "-c", probe]).strip() == "True"
 
     def anf_pass(self, model: Path, name: str, wanted: int) -> Contender:
         """Times the pass alone."""
@@ -232,12 +273,12 @@ class Tools:
 
     def mindspore_load(self, model: Path) -> list[Contender]:
         """Empty where MindSpore is not installed, or would refuse the file's name."""
-        if not self.mindspore or model.suffix != ".mindir":
+        if model.suffix != ".mindir" or not self.has_module("mindspore"):
             return []
         return [
             Contender(
                 "mindspore.load",
-                [self.mindspore, "-c", MINDSPORE_LOAD, model],
+                [self.python, "-c", MINDSPORE_LOAD, model],
                 lambda: "returns a graph, and writes nothing",
                 own_time=lambda printed: _seconds(r"^seconds (\S+)$", printed),
                 may_fail=True,

@@ -1,5 +1,6 @@
 """Runs whole processes, measures them, and prints tables."""
 
+import contextlib
 import math
 import os
 import shlex
@@ -14,10 +15,30 @@ Command = Sequence[str | Path]
 
 # A short command is repeated until it has run for this long, to get past the noise.
 ENOUGH_SECONDS = 0.25
+# A long one is not repeated once it has run for this long.
+PLENTY_SECONDS = 3.0
+# How often a command is checked against its caps.
+WATCH_SECONDS = 0.1
 
 
 class Failure(Exception):
     """A command failed, or did not do the work that it was timed on."""
+
+
+class PastCap(Failure):
+    """A command was stopped, for its time or its memory."""
+
+
+@dataclass
+class Caps:
+    seconds: float
+    # Resident, and of the command's children too. A limit on address space would stop MindSpore
+    # and onnxruntime, which reserve far more than they use.
+    peak_bytes: float
+
+
+def half_of_memory() -> int:
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
 
 
 @dataclass
@@ -43,16 +64,45 @@ class Measurement:
     work: str = ""
     finished: bool = True
 
+    def time(self) -> str:
+        return format_seconds(self.seconds) if self.finished else self.work
+
+    def peak(self) -> str:
+        return format_bytes(self.peak_bytes) if self.finished else ""
+
+    def over(self, other: "Measurement") -> float:
+        """The ratio of the times; NaN unless both finished."""
+        return self.seconds / other.seconds if self.finished and other.finished else math.nan
+
 
 def expect(what: str, found: object, wanted: object) -> None:
     if found != wanted:
         raise Failure(f"{what}: found {found}, but expected {wanted}")
 
 
-def run(command: Command, timeout: float | None = None, prefix: Command = ()) -> str:
+def _resident_bytes(pid: int | str) -> int:
+    try:
+        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    except (FileNotFoundError, ProcessLookupError):
+        return 0
+    return pages * os.sysconf("SC_PAGE_SIZE") + sum(map(_resident_bytes, children))
+
+
+def run(command: Command, caps: Caps | None = None, prefix: Command = ()) -> str:
     """Returns what the command printed, on either stream. `prefix` is a command that starts it."""
     words = [str(word) for word in command]
-    # A group of its own, so that a timeout also ends the child of GNU time.
+    most = caps or Caps(math.inf, half_of_memory())
+    start = time.perf_counter()
+
+    def watch(_signal: int, _frame: object) -> None:
+        if time.perf_counter() - start > most.seconds:
+            raise PastCap(f"past the cap of {most.seconds:g} s\n  in: {shlex.join(words)}")
+        if _resident_bytes(process.pid) > most.peak_bytes:
+            size = format_bytes(most.peak_bytes)
+            raise PastCap(f"past the cap of {size}\n  in: {shlex.join(words)}")
+
+    # A group of its own, so that a cap also ends the child of GNU time.
     with subprocess.Popen(
         [*prefix, *words],
         stdout=subprocess.PIPE,
@@ -63,14 +113,13 @@ def run(command: Command, timeout: float | None = None, prefix: Command = ()) ->
     ) as process:
         try:
             # Without a timeout, communicate() blocks rather than polls, which would blur the time.
-            signal.signal(signal.SIGALRM, _raise_timeout)
-            signal.setitimer(signal.ITIMER_REAL, timeout or 0)
+            signal.signal(signal.SIGALRM, watch)
+            signal.setitimer(signal.ITIMER_REAL, WATCH_SECONDS, WATCH_SECONDS)
             printed = process.communicate()[0]
-        except (TimeoutError, KeyboardInterrupt) as stop:
-            os.killpg(process.pid, signal.SIGKILL)
-            if isinstance(stop, KeyboardInterrupt):
-                raise
-            raise Failure(f"ran for over {timeout:g} s\n  in: {shlex.join(words)}") from None
+        except (PastCap, KeyboardInterrupt):
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            raise
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)
     if process.returncode != 0:
@@ -79,21 +128,17 @@ def run(command: Command, timeout: float | None = None, prefix: Command = ()) ->
     return printed
 
 
-def _raise_timeout(_signal: int, _frame: object) -> None:
-    raise TimeoutError
-
-
 @dataclass
 class Stopwatch:
     scratch: Path
     repeats: int
-    timeout: float
+    caps: Caps
 
     def _once(self, contender: Contender, result: Measurement, prefix: Command = ()) -> float:
         if contender.output:
             contender.output.unlink(missing_ok=True)
         start = time.perf_counter()
-        printed = run(contender.command, self.timeout, prefix)
+        printed = run(contender.command, self.caps, prefix)
         elapsed = time.perf_counter() - start
         seconds = contender.own_time(printed) if contender.own_time else elapsed
         result.seconds = min(result.seconds, seconds)
@@ -109,10 +154,11 @@ class Stopwatch:
             try:
                 spent.append(self._once(contender, result, ["time", "-f", "%M", "-o", peak]))
             except Failure as failure:
-                if not contender.may_fail:
+                if not contender.may_fail and not isinstance(failure, PastCap):
                     raise
                 cause = str(failure).split("\n  in: ")[0].splitlines()[-1]
-                result.work, result.finished = f"failed: {cause}", False
+                result.work = cause if isinstance(failure, PastCap) else f"failed: {cause}"
+                result.finished = False
                 spent.append(math.inf)
                 continue
             result.peak_bytes = 1024 * int(peak.read_text())
@@ -120,8 +166,11 @@ class Stopwatch:
         turn = 1
         while turn < self.repeats or min(spent) < ENOUGH_SECONDS:
             for k, contender in enumerate(contenders):
-                if results[k].finished and (turn < self.repeats or spent[k] < ENOUGH_SECONDS):
-                    spent[k] += self._once(contender, results[k])
+                if spent[k] < (PLENTY_SECONDS if turn < self.repeats else ENOUGH_SECONDS):
+                    try:
+                        spent[k] += self._once(contender, results[k])
+                    except PastCap:
+                        spent[k] = math.inf
             turn += 1
         for contender in contenders:
             if contender.output:
@@ -135,6 +184,10 @@ def format_seconds(seconds: float) -> str:
 
 def format_bytes(size: float) -> str:
     return f"{size / 1e6:.0f} MB" if size >= 1e7 else f"{size / 1e6:.2g} MB"
+
+
+def format_ratio(ratio: float) -> str:
+    return "" if math.isnan(ratio) else f"{ratio:.2f}" if ratio >= 0.1 else f"{ratio:.2g}"
 
 
 def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

@@ -4,7 +4,7 @@
 It needs onnxsim and onnxslim, which are asked what more they would remove after --deploy.
 """
 
-import statistics
+import math
 import sys
 import tempfile
 import time
@@ -25,6 +25,7 @@ COLUMNS = [
     "Model", "MindSpore's exporter", "Nodes", "Error", "onnxruntime, ms",
     "Nodes after `--deploy`", "onnxsim removes", "onnxslim removes",
 ]  # fmt: skip
+SIMPLIFIERS = ["onnxsim", "onnxslim"]
 
 
 def inputs_of(folder: Path) -> list[Array]:
@@ -80,6 +81,15 @@ def nodes_left_by(tool: str, path: Path) -> int:
     )
 
 
+def share_removed_by(tool: str, path: Path, nodes: int) -> float:
+    """NaN if the tool fails."""
+    try:
+        left = judge.isolated(partial(nodes_left_by, tool, path), export_zoo.MOST_SECONDS).value
+    except judge.Failure:
+        return math.nan
+    return 1 - left / nodes
+
+
 def errors_at_other_sizes(converted: Path, folder: Path) -> list[float]:
     """Against MindSpore, for a model whose inputs have a dynamic batch and length."""
     cases = [
@@ -112,11 +122,7 @@ def main() -> int:
             apart = partial(judge.isolated, timeout=export_zoo.MOST_SECONDS)
             error = max(apart(partial(error_of, path, folder)).value for path in (plain, deployed))
             nodes = [count_nodes(onnx.load(path).graph) for path in (plain, deployed)]
-            left = [
-                apart(partial(nodes_left_by, tool, deployed)).value
-                for tool in ("onnxsim", "onnxslim")
-            ]
-            shares.append([1 - count / nodes[1] for count in left])
+            shares.append([share_removed_by(tool, deployed, nodes[1]) for tool in SIMPLIFIERS])
             row = [
                 name,
                 verdict_on_mindspore(name, options.small, folder, Path(scratch, "theirs.onnx")),
@@ -124,7 +130,7 @@ def main() -> int:
                 f"{error:.0e}",
                 f"{1000 * apart(partial(best_time, deployed, folder)).value:.0f}",
                 str(nodes[1]),
-                *(f"{share:.1%}" for share in shares[-1]),
+                *("fails" if math.isnan(share) else f"{share:.1%}" for share in shares[-1]),
             ]
             if name == "bert":
                 errors = errors_at_other_sizes(plain, folder)
@@ -132,7 +138,7 @@ def main() -> int:
                 error = max(error, *errors)
         worst = max(worst, error)
         print(f"| {' | '.join(row)} |", flush=True)
-    medians = [f"{statistics.median(column):.1%}" for column in zip(*shares)]
+    medians = [f"{np.nanmedian(column):.1%}" for column in zip(*shares)]
     print(f"| Median | | | | | | {' | '.join(medians)} |", "", *notes, sep="\n")
     return int(not worst < 1e-4)
 
