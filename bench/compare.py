@@ -11,10 +11,10 @@ from pathlib import Path
 
 import exported
 import generated
-from scorecard import Bench
 from contenders import Tools
 from harness import Caps, Failure, Stopwatch, half_of_memory
 from prepare import CACHE, ROOT, ZOO_MODELS
+from scorecard import Bench
 
 COMPILER_PACKAGES = {"llvm": "llvm-19", "mlir": "mlir-19-tools"}
 PEERS = ["release", "llvm", "mlir", "protobuf", "cp", "mindspore"]
@@ -40,7 +40,15 @@ def install_peers(options: argparse.Namespace) -> None:
 
 
 def build() -> Path:
-    targets = ["anf-opt", "anf-gen", "anf-diff", "anf-run", "anf-bench", "anf-bench-protobuf", "anf-bench-translate"]
+    targets = [
+        "anf-opt",
+        "anf-gen",
+        "anf-diff",
+        "anf-run",
+        "anf-bench",
+        "anf-bench-protobuf",
+        "anf-bench-translate",
+    ]
     subprocess.run([ROOT / "tools" / "build.sh", *targets], check=True, stdout=sys.stderr)
     return ROOT / "build" / "bin"
 
@@ -60,22 +68,46 @@ def parse_options() -> argparse.Namespace:
     add = parser.add_argument
     add("sections", nargs="*", help="default: all but passes and scaling; --model selects `models`")
     add("--nodes", type=int, default=1_000_000, help="the size of a dump (default: %(default)s)")
-    add("--sizes", type=sizes, default="10000,100000,1000000", help="for tangled and scaling: %(default)s")
+    add(
+        "--sizes",
+        type=sizes,
+        default="10000,100000,1000000",
+        help="for tangled and scaling: %(default)s",
+    )
     add("--shapes", type=names, help="for pipeline, gradient and scaling")
     add("--passes", type=names, help="for scaling (default: all)")
-    add("--peers", type=names, default="release,llvm,protobuf,cp", help="default: %(default)s; also mlir, mindspore")
+    add(
+        "--peers",
+        type=names,
+        default="release,llvm,protobuf,cp",
+        help="default: %(default)s; also mlir, mindspore",
+    )
     add("--seed", type=int, default=1, help="for tangled (default: %(default)s)")
-    add("--zoo", type=names, default=ZOO_MODELS, help=f"for deploy (default: {','.join(ZOO_MODELS)})")
+    add(
+        "--zoo",
+        type=names,
+        default=ZOO_MODELS,
+        help=f"for deploy (default: {','.join(ZOO_MODELS)})",
+    )
     add("--model", type=Path, action="append", help="a MindIR file of your own; may be repeated")
     add("--flags", type=shlex.split, help="for pipeline and models, as in --flags='--cse --dce'")
     add("--weights-mib", type=int, default=1024, help="default: %(default)s")
     add("--repeats", type=int, default=3, help="runs to take the best of (default: %(default)s)")
-    add("--timeout", type=float, default=60, help="seconds for one run (default: %(default)s)")
-    add("--memory", type=float, default=half_of_memory() / 1e9, help="GB for one run (default: half of all)")
+    add("--timeout", type=float, default=120, help="seconds for one run (default: %(default)s)")
+    add(
+        "--memory",
+        type=float,
+        default=half_of_memory() / 1e9,
+        help="GB for one run (default: half of all)",
+    )
     add("--cache", type=Path, default=CACHE, help="of prepare.py (default: %(default)s)")
     add("--plot", type=Path, default="scaling.svg", help="default: %(default)s")
     add("--bin", type=Path, help="the folder of our tools (default: build them in build/)")
-    add("--python", default=sys.executable, help="an interpreter that has MindSpore and the ONNX peers")
+    add(
+        "--python",
+        default=sys.executable,
+        help="an interpreter that has MindSpore and the ONNX peers",
+    )
     options = parser.parse_intermixed_args()
     for given, known in (options.sections, SECTIONS), (options.peers, PEERS):
         if unknown := [name for name in given if name not in known]:

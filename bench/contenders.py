@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from harness import Contender, Failure, expect, run
+from harness import Contender, Failure, expect, format_bytes, run
 from prepare import RELEASE
 
 # The numbers of graphs or functions, and of nodes or instructions.
@@ -162,6 +162,16 @@ class Tools:
             size = self._size_if_changed(model, out, must_change)
             counts.append(size[1] if size else nodes)
             return _describe(size) if size else UNCHANGED
+
+        return replace(self.anf_opt(model, flags), check=check)
+
+    def unread(self, model: Path, flags: list[str]) -> Contender:
+        """anf-opt, for a result so large that counting its nodes would outlast the work."""
+        out = self.scratch / "out.mindir"
+
+        def check() -> str:
+            expect("whether the result is larger", out.stat().st_size > model.stat().st_size, True)
+            return f"writes {format_bytes(out.stat().st_size)}"
 
         return replace(self.anf_opt(model, flags), check=check)
 

@@ -3,9 +3,9 @@
 import statistics
 from pathlib import Path
 
-from scorecard import MAIN_JOB, Bench, Target
 from harness import Failure, format_bytes, format_ratio, print_table
 from prepare import ROOT, TRAINING_STEPS, WRITES, ZOO
+from scorecard import MAIN_JOB, Bench, Target
 
 SIMPLIFIERS = ["onnxoptimizer", "onnxslim", "onnxsim"]
 
@@ -18,7 +18,12 @@ def real(bench: Bench) -> None:
             continue
         jobs = [tools.anf_opt(model, MAIN_JOB), tools.anf_opt(model, ["-O"], must_change=True)]
         *ours, peer = bench.stopwatch.race([*jobs, tools.protobuf(model)])
-        row = [model.stem, f"{tools.size(model)[1]:,}", format_bytes(model.stat().st_size), peer.time()]
+        row = [
+            model.stem,
+            f"{tools.size(model)[1]:,}",
+            format_bytes(model.stat().st_size),
+            peer.time(),
+        ]
         for target, result in zip([Target.REAL_MAIN_JOB, Target.REAL_PIPELINE], ours, strict=True):
             row += [result.time(), format_ratio(result.over(peer))]
             if path == TRAINING_STEPS[max(TRAINING_STEPS)]:
@@ -43,7 +48,9 @@ def deploy(bench: Bench) -> None:
     for name, folder in _zoo(bench, SIMPLIFIERS, bench.options.zoo).items():
         model = folder / "model.mindir"
         converted = tools.optimised(model, "--onnx-state", suffix=".onnx")
-        peers = [tools.onnx_peer(peer, converted, tools.scratch / "out.onnx") for peer in SIMPLIFIERS]
+        peers = [
+            tools.onnx_peer(peer, converted, tools.scratch / "out.onnx") for peer in SIMPLIFIERS
+        ]
         results = bench.stopwatch.race([tools.anf_opt(model, ["--deploy"]), *peers])
         ratios.append(results[0].over(min(results[1:], key=lambda result: result.seconds)))
         rows.append([name, *[result.time() for result in results], format_ratio(ratios[-1])])
@@ -78,5 +85,3 @@ def models(bench: Bench) -> None:
         bench.tools.size(model)
         ours = bench.tools.anf_opt(model, bench.options.flags or MAIN_JOB)
         bench.file_to_file(model.name, model, [ours, *bench.file_peers(model)])
-
-

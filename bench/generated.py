@@ -3,12 +3,11 @@
 import math
 import shlex
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import pairwise
 
-from scorecard import MAIN_JOB, Bench, Target
 from harness import Failure, format_bytes, format_ratio, format_seconds, print_table
 from plot import Curves, write_plot
+from scorecard import MAIN_JOB, Bench, Target
 
 # Some of the passes that have work to do on each shape. A run of these that changes nothing fails.
 KNOWN_WORK = {
@@ -168,8 +167,14 @@ def tangled(bench: Bench) -> None:
     counts = [tools.size(model)[1] for model in models]
     rows = []
     for target, contenders in [
-        (Target.PIPELINE_GROWTH, [tools.anf_opt(model, ["-O"], must_change=True) for model in models]),
-        (Target.DIFF_GROWTH, [tools.anf_diff(model, tools.optimised(model, *MAIN_JOB)) for model in models]),
+        (
+            Target.PIPELINE_GROWTH,
+            [tools.anf_opt(model, ["-O"], must_change=True) for model in models],
+        ),
+        (
+            Target.DIFF_GROWTH,
+            [tools.anf_diff(model, tools.optimised(model, *MAIN_JOB)) for model in models],
+        ),
     ]:
         results = bench.stopwatch.race(contenders)
         finished = all(result.finished for result in results)
@@ -198,9 +203,7 @@ def gradient(bench: Bench) -> None:
     ratios = {}
     for shape in bench.options.shapes or ["chain", "closures"]:
         model = tools.dump(shape, nodes, floats=True)
-        # The peer that counts nodes would take longer than the work, on a result this large.
-        out = tools.scratch / "out.mindir"
-        ours = replace(tools.anf_opt(model, ["--grad"]), check=lambda out=out: f"writes {format_bytes(out.stat().st_size)}")
+        ours = tools.unread(model, ["--grad"])
         title = f"{shape} of floats, {nodes:,} nodes"
         first, *others = bench.file_to_file(title, model, [ours, *bench.released(ours)])
         if others:

@@ -1,7 +1,7 @@
 """Runs one of ONNX's tools for compare.py, and prints its time without that of its imports.
 
-    onnx_peers.py SIMPLIFIER IN.onnx OUT.onnx
-    onnx_peers.py onnxruntime IN.onnx FOLDER    with the inputs and outputs of a model of the zoo
+onnx_peers.py SIMPLIFIER IN.onnx OUT.onnx
+onnx_peers.py onnxruntime IN.onnx FOLDER    with the inputs and outputs of a model of the zoo
 """
 
 import importlib

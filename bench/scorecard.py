@@ -8,7 +8,15 @@ from enum import Enum
 from pathlib import Path
 
 from contenders import Tools
-from harness import Contender, Measurement, Stopwatch, format_bytes, format_ratio, format_seconds, print_table
+from harness import (
+    Contender,
+    Measurement,
+    Stopwatch,
+    format_bytes,
+    format_ratio,
+    format_seconds,
+    print_table,
+)
 from prepare import RELEASE, RELEASE_TOOLS
 
 MAIN_JOB = ["--inline-partials", "--dce"]
@@ -83,7 +91,9 @@ class Bench:
             *(self.tools.mindspore_load(model) if self.wants("mindspore") else []),
         ]
 
-    def file_to_file(self, title: str, model: Path, contenders: Sequence[Contender]) -> list[Measurement]:
+    def file_to_file(
+        self, title: str, model: Path, contenders: Sequence[Contender]
+    ) -> list[Measurement]:
         """A table in which the first contender is ours."""
         results = self.stopwatch.race(contenders)
         size = model.stat().st_size
@@ -103,5 +113,3 @@ class Bench:
         header = ["command", "time", "ours / this", "peak memory", "peak / file", "checked"]
         print_table(f"{title} ({format_bytes(size)})", header, rows)
         return results
-
-

@@ -8,6 +8,7 @@
 #include "anf/MindSpore/GraphFlags.h"
 #include "anf/Ops/Operator.h"
 #include "anf/Pass/PassRegistry.h"
+#include "anf/Rewrite/Focus.h"
 
 namespace anf {
 namespace {
@@ -104,8 +105,10 @@ private:
 
 Error runCSE(PassContext &context) {
   CommonNodes common(context.rewriter());
+  const Focus &focus = Focus::of(context.rewriter().analyses());
   for (Graph &graph : context.module().graphs())
-    common.mergeIn(graph);
+    if (focus.covers(graph))
+      common.mergeIn(graph);
   // A graph may have been visited before one that it captures from.
   if (common.touchedCapture()) {
     CommonNodes again(context.rewriter());

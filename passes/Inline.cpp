@@ -3,6 +3,7 @@
 // A graph with one use is moved, whatever its size. Any other is copied if it is small and holds
 // no branch, or if its flags ask for that, until the budget is spent.
 #include "anf/Analysis/Captures.h"
+#include "anf/Analysis/Joins.h"
 #include "anf/Pass/PassRegistry.h"
 #include "anf/Rewrite/DeadCode.h"
 #include "anf/Transforms/Inliner.h"
@@ -12,8 +13,9 @@ namespace {
 
 class CallInliner {
 public:
-  CallInliner(Rewriter &rewriter, uint64_t threshold, uint64_t budget)
-      : TheRewriter(rewriter), TheInliner(rewriter, budget), Threshold(threshold) {}
+  CallInliner(Rewriter &rewriter, uint64_t threshold, uint64_t budget, bool keepsJoins)
+      : TheRewriter(rewriter), TheInliner(rewriter, budget), Threshold(threshold),
+        KeepsJoins(keepsJoins) {}
 
   /// Callers first, so that each body moves once.
   bool moveBodies() {
@@ -52,6 +54,9 @@ private:
     for (CNode &node : callee.nodes())
       if (ChoiceView::match(&node))
         return "the callee has other uses, and holds a branch";
+    auto computes = [](CNode &node) { return node.primitive() && node.builtin() == Builtin::None; };
+    if (KeepsJoins && llvm::any_of(callee.nodes(), computes) && isJoin(callee))
+      return "the callee is the code after a branch";
     uint64_t size = callee.numNodes();
     for (Graph *nested : nestedGraphs(callee))
       size += nested->numNodes();
@@ -68,6 +73,7 @@ private:
   Rewriter &TheRewriter;
   Inliner TheInliner;
   uint64_t Threshold;
+  bool KeepsJoins;
 };
 
 /// The uses of graphs are far fewer than the nodes.
@@ -85,8 +91,11 @@ struct Inline final : Pass {
   Option<uint64_t> budget{*this, "budget", 0,
                           "The most nodes to copy; 0 means 10,000 plus twice the model's size"};
 
+  Option<bool> keepJoins{*this, "keep-joins", false,
+                         "Do not copy the code after a branch into its arms"};
+
   Error run(PassContext &context) override {
-    CallInliner inliner(context.rewriter(), *threshold, *budget);
+    CallInliner inliner(context.rewriter(), *threshold, *budget, *keepJoins);
     // Inlining can leave a graph with one use, and can turn a call of a parameter into a direct
     // one.
     repeatOnLiveCode(context.rewriter(), [&] {

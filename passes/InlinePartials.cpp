@@ -6,6 +6,7 @@
 // afterwards take them as parameters, unless they escape.
 #include "anf/Analysis/Callees.h"
 #include "anf/Analysis/Captures.h"
+#include "anf/Analysis/Joins.h"
 #include "anf/Pass/PassRegistry.h"
 #include "anf/Rewrite/Cloner.h"
 #include "anf/Rewrite/DeadCode.h"
@@ -31,9 +32,9 @@ bool yieldsClosure(Value *value, Fuel &fuel) {
 
 class CallRewriter {
 public:
-  CallRewriter(Rewriter &rewriter, Inliner &inliner, ArmForm arms)
+  CallRewriter(Rewriter &rewriter, Inliner &inliner, ArmForm arms, bool keepsJoins)
       : TheRewriter(rewriter), TheInliner(inliner), TheSpecializer(rewriter, inliner), Arms(arms),
-        StepsLeft(16 * rewriter.module().numNodes()) {}
+        StepsLeft(16 * rewriter.module().numNodes()), KeepsJoins(keepsJoins) {}
 
   Outcome rewrite(CNode &call) {
     if (Graph *callee = calledGraph(call))
@@ -63,8 +64,20 @@ private:
     return isStructural ? "the callee is a structural operator" : nullptr;
   }
 
+  /// MindSpore cannot run closures that nest through branches, so a short series is worth copying.
+  /// A long one would exhaust the budget, and keep its closures anyway.
+  const char *whyNotDouble(CNode &call) {
+    if (!KeepsJoins || Inliner::wouldMove(call))
+      return nullptr;
+    if (!SharedBranches)
+      SharedBranches = countSharedBranches(TheRewriter.analyses());
+    bool isShort = limits::DoubledBranches.allows(SharedBranches->lookup(calledGraph(call)));
+    return isShort ? nullptr : "the callee is one of a long series of branches that rejoin";
+  }
+
   bool tryInline(CNode &call) {
-    if (const char *reason = TheInliner.whyNotInline(call)) {
+    const char *reason = whyNotDouble(call);
+    if (reason = reason ? reason : TheInliner.whyNotInline(call); reason) {
       (void)TheRewriter.decline(call, reason);
       return false;
     }
@@ -96,6 +109,8 @@ private:
   Specializer TheSpecializer;
   ArmForm Arms;
   uint64_t StepsLeft;
+  bool KeepsJoins;
+  std::optional<GraphMap<unsigned>> SharedBranches;
 };
 
 /// Whether every mention of the graph is on its way to a call. Closing any other would only trade
@@ -122,6 +137,9 @@ struct InlinePartials final : Pass {
   Option<uint64_t> budget{*this, "budget", 0,
                           "The most nodes to copy; 0 means 10,000 plus twice the model's size"};
 
+  Option<bool> keepJoins{*this, "keep-joins", false,
+                         "Do not copy a long series of branches that rejoin"};
+
   Error run(PassContext &context) override {
     Rewriter &rewriter = context.rewriter();
     // A dead use would turn a move into a copy.
@@ -129,7 +147,8 @@ struct InlinePartials final : Pass {
     Inliner inliner(rewriter, *budget);
     auto rewriteCalls = [&] {
       inliner.forgetRefusals();
-      CallRewriter calls(rewriter, inliner, *keepArms ? ArmForm::Partials : ArmForm::Graphs);
+      CallRewriter calls(rewriter, inliner, *keepArms ? ArmForm::Partials : ArmForm::Graphs,
+                         *keepJoins);
       auto rewrite = [&](CNode &call, Rewriter &) { return calls.rewrite(call); };
       applyPatterns(rewriter, Pattern{Root::AnyCall, rewrite});
     };

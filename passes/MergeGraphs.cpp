@@ -8,6 +8,7 @@
 #include "anf/Analysis/InferredValues.h"
 #include "anf/Pass/PassRegistry.h"
 #include "anf/Rewrite/DeadCode.h"
+#include "anf/Rewrite/Focus.h"
 
 namespace anf {
 namespace {
@@ -106,6 +107,8 @@ private:
 
 Error runMergeGraphs(PassContext &context) {
   Rewriter &rewriter = context.rewriter();
+  if (!Focus::of(rewriter.analyses()).coversFunctions())
+    return Error::success();
   repeatOnLiveCode(
       rewriter, [&] { return rewriter.module().numGraphs() > 2 && GraphMerger(rewriter).run(); });
   return Error::success();

@@ -8,7 +8,8 @@ namespace anf {
 std::string optimizingPipeline(bool unrolls) {
   // Calls go first, since inlining is what gives the rest their work. Graphs are merged only once
   // they are as small as they will get.
-  return "fixpoint{max=16}(inline-partials{keep-partial-arms},inline,simplify-tuples,fold,cse,"
+  return "fixpoint{max=16 incremental=4096}(inline-partials{keep-partial-arms "
+         "keep-joins},inline{keep-joins},simplify-tuples,fold,cse,"
          "canonicalize{exact},flatten-switch{select-once" +
          std::string(unrolls ? "" : " max-trips=0") +
          "},specialize,simplify-monads,dead-args,merge-graphs,lift-closures,dce)";

@@ -13,10 +13,10 @@
 namespace anf {
 
 /// For Depend and UpdateState alike: each yields its first operand, and waits for the rest.
-static Outcome pruneWaits(CNode &node, Rewriter &rewriter) {
+static Outcome pruneWaits(CNode &node, Rewriter &rewriter, const Positions &positions) {
   Value *value = node.arg(0);
   SmallVector<Value *> waits = node.args().drop_front().vector();
-  SmallVector<Value *, 2> needed = neededDependencies(rewriter, waits, value);
+  SmallVector<Value *, 2> needed = neededDependencies(rewriter, waits, value, &positions);
   if (needed.empty() || isIdleEpilogue(node)) {
     if (const char *reason = whyNotForward(node, value))
       return rewriter.decline(node, reason);
@@ -41,14 +41,14 @@ static Outcome pruneWaits(CNode &node, Rewriter &rewriter) {
   return Outcome::changed("waits narrowed");
 }
 
-static Outcome skipInnerDepend(CNode &node, Rewriter &rewriter) {
+static Outcome skipInnerDepend(CNode &node, Rewriter &rewriter, const Positions &positions) {
   DependView outer = *DependView::match(&node);
   auto inner = DependView::match(outer.value());
   if (!inner || !inner->node().hasOneUse() || whyNotForward(inner->node(), inner->value()))
     return Outcome::noMatch();
   SmallVector<Value *> kept = outer.dependencies().vector();
   kept.insert(kept.begin(), inner->value());
-  if (!neededDependencies(rewriter, inner->dependencies().vector(), kept).empty())
+  if (!neededDependencies(rewriter, inner->dependencies().vector(), kept, &positions).empty())
     return Outcome::noMatch();
   rewriter.retarget(node, node.callee(), kept, {});
   return Outcome::changed("waits removed");
@@ -71,11 +71,21 @@ static Outcome removeLoadOfValue(CNode &node, Rewriter &rewriter) {
 }
 
 void simplifyMonads(Rewriter &rewriter) {
-  const Pattern patterns[] = {{Builtin::Depend, pruneWaits},
-                              {Builtin::Depend, skipInnerDepend},
-                              {Builtin::UpdateState, pruneWaits},
+  // These patterns add no order, so the positions stay true. A graph's own says that it has them.
+  Positions positions(rewriter.module());
+  auto withPositions = [&](auto rewrite) {
+    return [&positions, rewrite](CNode &node, Rewriter &rewriter) {
+      if (uint32_t position = 0; std::exchange(positions[node.graph()], 1) == 0)
+        for (CNode &each : node.graph()->nodes())
+          positions[&each] = ++position;
+      return rewrite(node, rewriter, positions);
+    };
+  };
+  const Pattern patterns[] = {{Builtin::Depend, withPositions(pruneWaits)},
+                              {Builtin::Depend, withPositions(skipInnerDepend)},
+                              {Builtin::UpdateState, withPositions(pruneWaits)},
                               {Builtin::Load, removeLoadOfValue}};
-  repeatWhileChanging(rewriter, [&] { return applyPatterns(rewriter, patterns); });
+  applyPatternsWhileChanging(rewriter, patterns);
 }
 
 void registerSimplifyMonads(PassRegistry &registry) {

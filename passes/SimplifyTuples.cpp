@@ -46,7 +46,7 @@ void simplifyTuples(Rewriter &rewriter) {
                               {Builtin::ListGetItem, foldIndexing},
                               {Builtin::MakeTuple, foldRepacking},
                               {Builtin::MakeList, foldRepacking}};
-  repeatWhileChanging(rewriter, [&] { return applyPatterns(rewriter, patterns); });
+  applyPatternsWhileChanging(rewriter, patterns);
 }
 
 void registerSimplifyTuples(PassRegistry &registry) {

@@ -87,7 +87,7 @@ def share_removed_by(tool: str, path: Path, nodes: int) -> float:
         left = judge.isolated(partial(nodes_left_by, tool, path), export_zoo.MOST_SECONDS).value
     except judge.Failure:
         return math.nan
-    return 1 - left / nodes
+    return 1 - int(left) / nodes
 
 
 def errors_at_other_sizes(converted: Path, folder: Path) -> list[float]:

@@ -11,6 +11,7 @@ void AnalysisCache::store(Result result) {
 
 void AnalysisCache::clear() {
   Results.clear();
+  UsesSlack = false;
   Replaced.clear();
 }
 
@@ -27,7 +28,13 @@ void AnalysisCache::clearIfStale() {
   if (!isAnyStale)
     return;
   // One that was made just now may refer to an older one, and so goes with it.
-  std::erase_if(Results, [&](const Result &result) { return !stays(result); });
+  bool spares = Slack > 0 && llvm::all_of(Results, [&](const Result &result) {
+                  return !result.followsEdits || TheModule.revision() - result.revision <= Slack;
+                });
+  std::erase_if(Results, [&](const Result &result) {
+    return !stays(result) && !(spares && result.followsEdits);
+  });
+  UsesSlack = spares && !llvm::all_of(Results, stays);
   Replaced.clear();
 }
 

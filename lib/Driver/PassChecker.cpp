@@ -5,6 +5,7 @@
 #include "anf/Ops/Fact.h"
 #include "anf/Support/Tool.h"
 
+#include "anf/MindSpore/Writes.h"
 #include "llvm/Support/Format.h"
 
 namespace anf {
@@ -21,6 +22,8 @@ static bool narrowInputs(Graph &before, const Graph &after) {
 }
 
 Error PassChecker::beforePass(const PassRun &run) {
+  if (run.awaitsRepairs && !HadOrders)
+    HadOrders = !llvm::errorToBool(verifyOrders(run.module));
   // One copy serves until a pass changes something.
   if (Before || run.info.has(PassInfo::ChangesInterface))
     return Error::success();
@@ -28,6 +31,9 @@ Error PassChecker::beforePass(const PassRun &run) {
 }
 
 Error PassChecker::afterPass(const PassRun &run) {
+  if (!run.awaitsRepairs && std::exchange(HadOrders, std::nullopt) == true)
+    ANF_CHECK(withContext("the fixpoint has left an order that MindSpore ignores",
+                          verifyOrders(run.module)));
   if (!run.changed)
     return Error::success();
   std::unique_ptr<Module> before = std::move(Before);
@@ -54,6 +60,7 @@ EquivalenceReport PassChecker::compare(const Module &before, const Module &after
                                        bool mayFreeze) const {
   EquivalenceOptions options = Options;
   options.allowFrozenWeights = mayFreeze;
+  options.checksOrders = !HadOrders.has_value();
   return checkEquivalence(before, after, options);
 }
 

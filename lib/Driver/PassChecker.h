@@ -26,6 +26,8 @@ private:
   EquivalenceOptions Options;
   bool AllowsUndecided;
   std::unique_ptr<Module> Before;
+  /// While repairs are put off: whether MindSpore obeyed every order before that.
+  std::optional<bool> HadOrders;
   unsigned NumPassed = 0;
   /// The changes that were not checked, or are undecided.
   unsigned NumOthers = 0;

@@ -226,7 +226,7 @@ static EquivalenceReport compareMeanings(const Module &before, const Module &aft
 EquivalenceReport checkEquivalence(const Module &before, const Module &after,
                                    const EquivalenceOptions &options) {
   EquivalenceReport report = compareMeanings(before, after, options);
-  if (report.verdict != Verdict::Equivalent)
+  if (report.verdict != Verdict::Equivalent || !options.checksOrders)
     return report;
   std::string ignored = toString(verifyOrders(after));
   if (!ignored.empty() && !llvm::errorToBool(verifyOrders(before))) {

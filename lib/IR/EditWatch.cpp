@@ -47,6 +47,14 @@ void Module::report(Use &use, bool hasOnlyMoved) {
       queue->uses.push_back(&use);
 }
 
+void Module::reportRelease(Value &value) {
+  if (isa<Constant, Primitive>(value))
+    return;
+  for (const std::shared_ptr<EditWatch::Edits> &queue : Watches)
+    if (queue->interests & EditWatch::Releases)
+      queue->released.push_back(&value);
+}
+
 void Module::noteSignature(Graph &graph) {
   ++Revision;
   for (const std::shared_ptr<EditWatch::Edits> &queue : Watches)

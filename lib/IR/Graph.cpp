@@ -128,8 +128,12 @@ void Graph::setAttribute(StringRef name, Literal value) {
 }
 
 void Graph::dropOperands() {
-  forEachUse([](Use &use) { use.unlink(); });
-  ++module().Revision;
+  Module &owner = module();
+  forEachUse([&](Use &use) {
+    owner.noteRelease(use);
+    use.unlink();
+  });
+  ++owner.Revision;
 }
 
 void Graph::erase() {

@@ -29,7 +29,7 @@ struct Module::Tables {
   /// By a hash of name and attributes. Filled on demand, since that decodes the attributes.
   std::unordered_multimap<size_t, Primitive *> primitives;
   llvm::StringMap<std::vector<Primitive *>> unhashedPrimitives;
-  /// What a new weight may not have as its key.
+  /// What a new weight may not have as its key. Filled when the first is added.
   llvm::StringSet<> weightKeys;
   /// What the names of new weights start with; empty until there is one.
   StringRef weightPrefix;
@@ -69,7 +69,8 @@ Graph *Module::findGraph(StringRef name) const {
 Weight *Module::createWeight(StringRef exactName, Weight::Definition definition) {
   auto *weight = new (Impl->weights.Allocate()) Weight(*this, main(), std::move(definition));
   weight->setExactName(exactName);
-  Impl->weightKeys.insert(weight->key());
+  if (!Impl->weightPrefix.empty())
+    Impl->weightKeys.insert(weight->key());
   Weights.push_back(weight);
   return weight;
 }
@@ -79,6 +80,8 @@ Weight *Module::addWeight(StringRef key, Tensor data) {
   if (Impl->weightPrefix.empty()) {
     StringRef owner = main().name().split(':').first;
     Impl->weightPrefix = save((owner.empty() ? "main" : owner) + ":");
+    for (const Weight *weight : Weights)
+      Impl->weightKeys.insert(weight->key());
     forEachNamedValue(*this, [&](const Value *value) {
       if (StringRef name = value->name();
           value->hasExactName() && name.consume_front(Impl->weightPrefix))

@@ -80,9 +80,12 @@ void CNode::setOperands(Value *callee, ArrayRef<Value *> args) {
 }
 
 void CNode::dropOperands() {
-  ++module().Revision;
-  for (Use &use : operandUses())
+  Module &owner = module();
+  ++owner.Revision;
+  for (Use &use : operandUses()) {
+    owner.noteRelease(use);
     use.unlink();
+  }
 }
 
 const Literal *CNode::attribute(StringRef name) const {

@@ -206,6 +206,11 @@ void Planner::run() {
   IsNamed[&TheModule.main()] = true;
   Named.push_back(&TheModule.main());
   Result.Steps.reserve(TheModule.numNodes());
+  size_t numOperands = 0;
+  for (const Graph &graph : TheModule.graphs())
+    for (const CNode &node : graph.nodes())
+      numOperands += node.primitive() ? node.numArgs() : node.numOperands();
+  Result.Operands.reserve(numOperands);
   if (ScopeLayout::isNeeded(TheModule)) {
     Scopes.emplace(TheModule);
     for (const Graph *graph : Scopes->nesting().preorder()) {

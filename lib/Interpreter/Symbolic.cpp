@@ -8,7 +8,9 @@
 #include "anf/IR/Layout.h"
 #include "anf/IR/Views.h"
 #include "anf/Ops/Elements.h"
+#include "anf/Ops/Fact.h"
 #include "anf/Support/Escape.h"
+#include <cmath>
 
 namespace anf::eval {
 
@@ -98,22 +100,26 @@ static Type typeOfOperand(const Operator &op, ArrayRef<const Term *> operands, u
   return recorded.isKnown() ? recorded : operands[index]->type();
 }
 
-static std::optional<std::vector<ops::ViewForm>> formsOfView(const Operator &op,
-                                                             ArrayRef<const Term *> operands) {
-  if (!op.info || !op.info->has(OpInfo::View) || operands.empty())
-    return std::nullopt;
-  SmallVector<Literal, 4> options;
-  for (const Term *option : operands.drop_front()) {
-    if (!option->literal)
-      return std::nullopt;
-    options.push_back(*option->literal);
+const std::vector<ops::ViewForm> *Symbolic::formsOfView(const Operator &op,
+                                                        ArrayRef<const Term *> operands) {
+  if (!op.info || !op.info->has(OpInfo::View) || operands.empty() ||
+      !llvm::all_of(operands.drop_front(), [](const Term *option) { return option->literal; }))
+    return nullptr;
+  Type type = typeOfOperand(op, operands, 0);
+  auto [entry, isNew] =
+      ViewForms[type].try_emplace({op.info, {operands.begin() + 1, operands.end()}});
+  if (isNew) {
+    SmallVector<Literal, 4> options;
+    for (const Term *option : operands.drop_front())
+      options.push_back(*option->literal);
+    entry->second = ops::pureFormsOfView(*op.info, type, options);
   }
-  return ops::pureFormsOfView(*op.info, typeOfOperand(op, operands, 0), options);
+  return entry->second ? &*entry->second : nullptr;
 }
 
 /// Null if the operator is no view, or has no such form.
 const Term *Symbolic::viewAsCopy(const Operator &op, ArrayRef<const Term *> operands) {
-  std::optional<std::vector<ops::ViewForm>> forms = formsOfView(op, operands);
+  const std::vector<ops::ViewForm> *forms = formsOfView(op, operands);
   if (!forms)
     return nullptr;
   Type type = op.site->type();
@@ -145,7 +151,7 @@ const Term *Symbolic::writeAsValue(const Application &application,
 
 Expected<Datum> Symbolic::writeThrough(const View &view, const Datum &before, const Datum &after) {
   SmallVector<const Term *, 8> operands = termsOf(view.operands);
-  if (std::optional<std::vector<ops::ViewForm>> forms = formsOfView(*view.op, operands))
+  if (const std::vector<ops::ViewForm> *forms = formsOfView(*view.op, operands))
     if (const std::optional<ops::PureForm> &back = (*forms)[view.part.value_or(0)].writeBack)
       return Datum{.term = build(*back, {operands.front(), after.term}, *view.op,
                                  typeOfOperand(*view.op, operands, 0))};
@@ -330,6 +336,36 @@ void Symbolic::recordEffect(Application &application, const Term *term) {
   }
 }
 
+/// The operand that arithmetic with a 0 or a 1 gives back exactly; otherwise the term. Random
+/// tensors cannot show that of a value which hardly varies.
+static const Term *withoutNeutralOperand(const Term *term) {
+  const OpInfo *info = term->kind == Term::Kind::Apply ? term->operation->info : nullptr;
+  if (!info || term->operands.size() != 2 || !term->type().hasStaticShape())
+    return term;
+  StringRef name = info->name;
+  bool isProduct = name == "Mul" || name == "Muls", isQuotient = name == "RealDiv" || name == "Div";
+  if (!isProduct && !isQuotient && name != "Add" && name != "Sub")
+    return term;
+  DType dtype = term->type().dtype();
+  // Only -0 leaves every float as it is when added.
+  double neutral = isProduct || isQuotient ? 1 : name == "Add" && isFloat(dtype) ? -0.0 : 0;
+  auto isNeutral = [&](double number) {
+    return number == neutral && std::signbit(number) == std::signbit(neutral);
+  };
+  for (unsigned index = isProduct || name == "Add" ? 0 : 1; index < 2; ++index) {
+    const Term *constant = term->operands[index], *other = term->operands[1 - index];
+    if (!constant->literal || other->type().withoutRefKey() != term->type() ||
+        !(isInteger(dtype) || isFloat(dtype)))
+      continue;
+    std::optional<Tensor> numbers = llvm::expectedToOptional(toTensor(*constant->literal));
+    if (numbers && numbers->numElements() <= Fact::MostElements &&
+        (isInteger(numbers->dtype()) || isFloat(numbers->dtype())) &&
+        llvm::all_of(readDoubles(*numbers), isNeutral))
+      return other;
+  }
+  return term;
+}
+
 Error Symbolic::apply(Application &application) {
   const Operator &op = application.op;
   SmallVector<const Term *, 8> operands = termsOf(application.operands);
@@ -360,6 +396,8 @@ Error Symbolic::apply(Application &application) {
     Terms::learnType(term, *type);
   if (mustBeKept)
     recordEffect(application, term);
+  else if (const Term *same = withoutNeutralOperand(term); same != term)
+    term = same;
   else if (term = Table.fold(term); term->kind == Term::Kind::Apply)
     Log.computed.push_back(term);
   if (!term->literal)

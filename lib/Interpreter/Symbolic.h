@@ -67,6 +67,8 @@ private:
   const Term *draw(const Operator &op, Term key, const Type *type);
   const Term *build(const ops::PureForm &form, ArrayRef<const Term *> inputs, const Operator &op,
                     const Type &type);
+  const std::vector<ops::ViewForm> *formsOfView(const Operator &op,
+                                                ArrayRef<const Term *> operands);
   const Term *viewAsCopy(const Operator &op, ArrayRef<const Term *> operands);
   const Term *writeAsValue(const Application &application, ArrayRef<const Term *> operands);
   void recordEffect(Application &application, const Term *term);
@@ -75,6 +77,9 @@ private:
   Side Which;
   Terms &Table;
   Oracle &Path;
+  /// By the type of the source, the operator and its options.
+  using ViewKey = std::pair<const OpInfo *, SmallVector<const Term *, 4>>;
+  std::unordered_map<Type, std::map<ViewKey, std::optional<std::vector<ops::ViewForm>>>> ViewForms;
   Machine Engine;
   Trace Log;
   llvm::DenseMap<const Term *, size_t> Answers;

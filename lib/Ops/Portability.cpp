@@ -76,7 +76,7 @@ void Summary::add(const Tensor &tensor) {
     largestFloat = std::max(largestFloat, magnitude);
     leastFloat = number == 0 ? leastFloat : std::min(leastFloat, magnitude);
     hasNaN |= std::isnan(number);
-    hasFractions |= number != std::trunc(number);
+    hasFractions = hasFractions || number != std::trunc(number);
     hasNegativeZero |= number == 0 && std::signbit(number);
     // Some kernels for f64 compute in f32.
     hasSubnormal |= number != 0 && magnitude < std::numeric_limits<float>::min();

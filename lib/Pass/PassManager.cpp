@@ -5,6 +5,7 @@
 #include "Pipeline.h"
 #include "Seals.h"
 #include "Support/Host.h"
+#include "Transforms/Repairs/KeepingRunnable.h"
 #include "anf/IR/Describe.h"
 #include "anf/Transforms/Repairs.h"
 #include "llvm/ADT/ScopeExit.h"
@@ -16,6 +17,7 @@ struct PassManager::State final : RewriteObserver {
 
   Error runSteps(Pipeline &steps, AnalysisCache &analyses);
   Error runFixpoint(PipelineStep &step, AnalysisCache &analyses);
+  Error runRounds(PipelineStep &step, AnalysisCache &analyses);
   Error runPass(PipelineStep &step, AnalysisCache &analyses);
   Error runGuarded(PipelineStep &step, AnalysisCache &analyses);
   bool hasGrownTooMuch(PipelineStep &step);
@@ -48,6 +50,15 @@ struct PassManager::State final : RewriteObserver {
   AnalysisCache *cache = nullptr;
   /// What `verifiesAnalyses` found first in the current pass.
   std::string analysisFault;
+
+  /// An incremental fixpoint. Repairs look at whole graphs, and only pin down an order that the
+  /// model already has, so they wait until it ends.
+  struct Incremental {
+    RunnableKeeper keeper;
+    Focus::Time roundStart = 0;
+    bool isEnding = false;
+  };
+  Incremental *incremental = nullptr;
 };
 
 void PassManager::State::sendRemark(const Remark &remark) {
@@ -100,19 +111,26 @@ Error PassManager::State::runGuarded(PipelineStep &step, AnalysisCache &analyses
     if (reported.insert({limit.name, where}).second)
       sendRemark({Remark::Kind::Limit, where ? *where : module.main(), limit.str(), 0});
   });
+  auto edit = [&]() -> Error {
+    if (!std::exchange(hasRunPass, true))
+      renewConstants(rewriter, /*onlyInsideRun=*/true);
+    uint64_t revision = module.revision();
+    if (std::exchange(sealedRevision, revision) != revision)
+      seals.record(module);
+    if (step.info->has(PassInfo::Trusted))
+      return step.pass->run(context);
+    Audit audit(module);
+    ANF_CHECK(step.pass->run(context));
+    return module.revision() == revision ? Error::success() : audit.check(rewriter);
+  };
   try {
-    return keepingRunnable(rewriter, [&]() -> Error {
-      if (!std::exchange(hasRunPass, true))
-        renewConstants(rewriter, /*onlyInsideRun=*/true);
-      uint64_t revision = module.revision();
-      if (std::exchange(sealedRevision, revision) != revision)
-        seals.record(module);
-      if (step.info->has(PassInfo::Trusted))
-        return step.pass->run(context);
-      Audit audit(module);
-      ANF_CHECK(step.pass->run(context));
-      return module.revision() == revision ? Error::success() : audit.check(rewriter);
-    });
+    if (!incremental)
+      return keepingRunnable(rewriter, edit);
+    ANF_CHECK(edit());
+    rewriter.sortMarkedGraphs();
+    if (incremental->isEnding)
+      incremental->keeper.mend();
+    return Error::success();
   } catch (const Misuse &misuse) {
     const Value *offered = rewriter.offeredNode();
     bool isElsewhere = offered && offered != misuse.where;
@@ -124,6 +142,7 @@ Error PassManager::State::runPass(PipelineStep &step, AnalysisCache &analyses) {
   Module &module = analyses.module();
   pollInterrupt();
   PassRun run{*step.info, step.text, module};
+  run.awaitsRepairs = incremental && !incremental->isEnding;
   current = &run;
   for (auto &instrumentation : instrumentations)
     ANF_CHECK(instrumentation->beforePass(run));
@@ -131,7 +150,15 @@ Error PassManager::State::runPass(PipelineStep &step, AnalysisCache &analyses) {
   uint64_t revision = module.revision();
   auto numNodes = static_cast<int64_t>(module.numNodes());
   OutputNames outputNames(module.main());
+  Focus &focus = Focus::of(analyses);
+  Focus::Time start = focus.tick();
+  focus.narrowTo(step.seenUntil);
+  bool usedSlack = analyses.usesSlack();
   Error error = runGuarded(step, analyses);
+  // Exact analyses may show more near the edits that these have only followed.
+  usedSlack |= analyses.usesSlack();
+  if (incremental)
+    step.seenUntil = usedSlack ? incremental->roundStart : start;
   // A lowering must reach every node, and a new interface is a new model.
   if (!error && module.revision() != revision && !step.info->has(PassInfo::Lowers) &&
       !step.info->has(PassInfo::ChangesInterface))
@@ -143,7 +170,7 @@ Error PassManager::State::runPass(PipelineStep &step, AnalysisCache &analyses) {
   step.growth += static_cast<int64_t>(module.numNodes()) - numNodes;
   run.changed = module.revision() != revision;
   analyses.clearIfStale();
-  if (!run.changed || (step.info->has(PassInfo::Settles) && run.limits.empty()))
+  if (!usedSlack && (!run.changed || (step.info->has(PassInfo::Settles) && run.limits.empty())))
     step.idleRevision = module.revision();
 
   for (auto &instrumentation : llvm::reverse(instrumentations))
@@ -156,8 +183,14 @@ Error PassManager::State::runPass(PipelineStep &step, AnalysisCache &analyses) {
   return withContext("pass " + step.info->name, std::move(error));
 }
 
-Error PassManager::State::runFixpoint(PipelineStep &step, AnalysisCache &analyses) {
+Error PassManager::State::runRounds(PipelineStep &step, AnalysisCache &analyses) {
   for (uint64_t round = 0; round < step.maxRounds; ++round) {
+    if (incremental) {
+      incremental->roundStart = Focus::of(analyses).tick();
+      if (analyses.usesSlack())
+        analyses.clear();
+      analyses.setSlack(analyses.module().numNodes() / 2);
+    }
     uint64_t revision = analyses.module().revision();
     ANF_CHECK(runSteps(step.body, analyses));
     if (analyses.module().revision() == revision)
@@ -165,6 +198,30 @@ Error PassManager::State::runFixpoint(PipelineStep &step, AnalysisCache &analyse
   }
   sendLimit(FixpointName, ("was still changing after " + Twine(step.maxRounds) + " rounds").str());
   return Error::success();
+}
+
+Error PassManager::State::runFixpoint(PipelineStep &step, AnalysisCache &analyses) {
+  Module &module = analyses.module();
+  if (step.incrementalFrom == 0 || module.numNodes() < step.incrementalFrom)
+    return runRounds(step, analyses);
+
+  Rewriter repairs(analyses, this);
+  Incremental state{RunnableKeeper(repairs)};
+  for (PipelineStep &pass : step.body)
+    pass.seenUntil = 0;
+  incremental = &state;
+  Focus::of(analyses).follow(true);
+  auto end = llvm::make_scope_exit([&] {
+    incremental = nullptr;
+    analyses.setSlack(0);
+    if (analyses.usesSlack())
+      analyses.clear();
+    analyses.getLasting<Focus>().follow(false);
+  });
+  ANF_CHECK(runRounds(step, analyses));
+  // The repairs belong to some pass, so that checks and reports see them.
+  state.isEnding = true;
+  return runPass(step.body.back(), analyses);
 }
 
 /// A pass's own budget follows the size of the model, and so would compound over the rounds.

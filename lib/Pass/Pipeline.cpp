@@ -17,6 +17,8 @@ namespace {
 
 struct Fixpoint final : Pass {
   Option<uint64_t> max{*this, "max", 16, "The most rounds"};
+  Option<uint64_t> incremental{*this, "incremental", 0,
+                               "From this many nodes, revisit only what changed"};
   Error run(PassContext &) override { llvm_unreachable("only its options are used"); }
 };
 
@@ -165,6 +167,7 @@ Error PipelineParser::parseStep(Pipeline &pipeline) {
   if (consume("{"))
     ANF_CHECK(parseOptions(name, settings, /*inBraces=*/true, step.text));
   step.maxRounds = *settings.max;
+  step.incrementalFrom = *settings.incremental;
   if (step.maxRounds == 0)
     return makeError("fixpoint: option 'max' needs a whole number from 1 up");
   if (!consume("("))
@@ -174,6 +177,9 @@ Error PipelineParser::parseStep(Pipeline &pipeline) {
   --Depth;
   if (!consume(")"))
     return expected("',' or ')'");
+  if (step.incrementalFrom != 0 &&
+      llvm::any_of(step.body, [](const PipelineStep &inner) { return !inner.pass; }))
+    return makeError("fixpoint: an incremental one cannot hold another");
   step.text += "(" + toString(step.body) + ")";
   pipeline.push_back(std::move(step));
   return Error::success();

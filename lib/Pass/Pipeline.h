@@ -3,6 +3,7 @@
 #define ANF_LIB_PASS_PIPELINE_H
 
 #include "anf/Pass/PassRegistry.h"
+#include "anf/Rewrite/Focus.h"
 
 namespace anf {
 
@@ -22,6 +23,10 @@ struct PipelineStep {
   /// The nodes that the pass has added in all its runs, less those that it has removed.
   int64_t growth = 0;
   bool isRetired = false;
+  /// The fewest nodes for which the rounds of a fixpoint are incremental; 0 if they never are.
+  uint64_t incrementalFrom = 0;
+  /// The pass has seen every edit from before this time.
+  Focus::Time seenUntil = 0;
 };
 using Pipeline = std::vector<PipelineStep>;
 

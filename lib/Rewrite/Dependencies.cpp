@@ -13,11 +13,16 @@ bool needsOrder(Rewriter &rewriter, Value *value) {
 
 SmallVector<Value *, 2> neededDependencies(Rewriter &rewriter, ArrayRef<Value *> dropped,
                                            ArrayRef<Value *> kept) {
+  return neededDependencies(rewriter, dropped, kept, nullptr);
+}
+
+SmallVector<Value *, 2> neededDependencies(Rewriter &rewriter, ArrayRef<Value *> dropped,
+                                           ArrayRef<Value *> kept, const Positions *positions) {
   auto matters = [&](Value *value) { return needsOrder(rewriter, value); };
   SmallVector<Value *> ordered(llvm::make_filter_range(dropped, matters));
   SmallVector<Value *, 2> needed;
-  Reach reach(kept);
-  for (Value *value : lostEffects(rewriter, ordered, kept)) {
+  Reach reach(kept, {}, positions);
+  for (Value *value : lostEffects(rewriter, ordered, kept, {}, positions)) {
     // No write waits for a Load of a weight that is never written.
     auto load = LoadView::match(value);
     bool isIdle = load && isa<Weight>(load->reference()) &&

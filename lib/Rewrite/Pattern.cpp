@@ -2,7 +2,9 @@
 
 #include "anf/Analysis/CallGraph.h"
 #include "anf/MindSpore/GraphFlags.h"
+#include "anf/Rewrite/Focus.h"
 #include "anf/Rewrite/Matchers.h"
+#include "anf/Rewrite/Rounds.h"
 
 namespace anf {
 
@@ -170,10 +172,14 @@ bool PatternDriver::run() {
   }
   if (Order == GraphOrder::CalleesFirst)
     std::reverse(graphs.begin(), graphs.end());
+  const Focus &focus = Focus::of(TheRewriter.analyses());
   for (size_t index = 0; index < graphs.size(); ++index) {
+    if (!focus.covers(*graphs[index]))
+      continue;
     prefetchGraphs(graphs, index);
     for (CNode &node : graphs[index]->nodes())
-      push(node);
+      if (focus.covers(node))
+        push(node);
     if (!drain())
       break;
   }
@@ -183,6 +189,16 @@ bool PatternDriver::run() {
 
 bool applyPatterns(Rewriter &rewriter, ArrayRef<Pattern> patterns, GraphOrder order) {
   return PatternDriver(rewriter, patterns, order).run();
+}
+
+void applyPatternsWhileChanging(Rewriter &rewriter, ArrayRef<Pattern> patterns) {
+  Focus &focus = Focus::of(rewriter.analyses());
+  repeatWhileChanging(rewriter, [&] {
+    Focus::Time start = focus.tick();
+    bool changed = applyPatterns(rewriter, patterns);
+    focus.narrowTo(start);
+    return changed;
+  });
 }
 
 } // namespace anf

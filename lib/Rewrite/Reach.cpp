@@ -5,9 +5,11 @@
 
 namespace anf {
 
-Reach::Reach(ArrayRef<Value *> roots, ArrayRef<CNode *> region) {
+Reach::Reach(ArrayRef<Value *> roots, ArrayRef<CNode *> region, const Positions *positions)
+    : Order(positions) {
   for (Value *root : roots)
     add(root);
+  NumRoots = Queue.size();
   // Users come after their operands, so one backward sweep covers the region.
   for (CNode *node : llvm::reverse(region))
     if (Found.contains(node))
@@ -19,15 +21,51 @@ Reach::Reach(ArrayRef<Value *> roots, ArrayRef<CNode *> region) {
 }
 
 void Reach::add(Value *value) {
-  if (Found.insert(value).second && isa<CNode>(value))
+  if (!isa<Primitive, Constant, Weight>(value) && Found.insert(value).second && isa<CNode>(value))
     Queue.push_back(cast<CNode>(value));
 }
 
+/// Then no root can need it, and a search would only run out of fuel. This is the usual case of a
+/// token, and of what uses the token and is waited for by the next.
+bool Reach::comesAfterRoots(Value &value) const {
+  auto *node = dyn_cast<CNode>(&value);
+  if (!node || NumRoots != 1)
+    return false;
+  SmallVector<CNode *, FuelPerQuestion> near{node};
+  for (size_t next = 0; next < near.size(); ++next)
+    for (Value *operand : llvm::reverse(near[next]->operands().take_back(FuelPerQuestion))) {
+      if (operand == Queue.front())
+        return true;
+      if (auto *earlier = dyn_cast_or_null<CNode>(operand);
+          earlier && near.size() < FuelPerQuestion)
+        near.push_back(earlier);
+    }
+  return false;
+}
+
+bool Reach::isKnownToPrecede(const CNode &node, const Value &value) const {
+  return Order && node.graph() == value.graph() && Order->lookup(&node) != 0 &&
+         Order->lookup(&node) < Order->lookup(&value);
+}
+
 bool Reach::contains(Value *value) {
+  if (Found.contains(value))
+    return true;
+  if ((!Order || Order->lookup(value) == 0) && comesAfterRoots(*value))
+    return false;
   Fuel += FuelPerQuestion;
+  if (!Deferred.empty() && !isKnownToPrecede(*LastAsked, *value) && Fuel >= Deferred.size()) {
+    Fuel -= Deferred.size();
+    Queue.append(std::exchange(Deferred, {}));
+  }
   for (; !Found.contains(value) && Next < Queue.size() && Fuel >= FuelPerQuestion; ++Next) {
+    if (isKnownToPrecede(*Queue[Next], *value)) {
+      Deferred.push_back(Queue[Next]);
+      LastAsked = cast<CNode>(value);
+      continue;
+    }
     // A search that gets this far tends to use all its fuel. One allocation saves the rehashing.
-    if (Next == NodesOfLongSearch)
+    if (++NumSearched == NodesOfLongSearch)
       Found.reserve(InitialFuel);
     // A training step has tuples as wide as it has weights, near every one of its updates.
     if (Queue[Next]->numOperands() > Fuel)
@@ -56,7 +94,8 @@ bool Reach::isOperandOfFound(const Value &value) const {
 }
 
 SmallVector<Value *, 2> lostEffects(Rewriter &rewriter, ArrayRef<Value *> dropped,
-                                    ArrayRef<Value *> kept, ArrayRef<CNode *> region) {
+                                    ArrayRef<Value *> kept, ArrayRef<CNode *> region,
+                                    const Positions *positions) {
   EffectAnalysis &effects = rewriter.effects();
   // The flag says that the value dies with the edit, so that searching it is paid for once.
   SmallVector<std::pair<Value *, bool>> pending;
@@ -70,7 +109,7 @@ SmallVector<Value *, 2> lostEffects(Rewriter &rewriter, ArrayRef<Value *> droppe
   if (pending.empty())
     return lost;
 
-  Reach reach(kept, region);
+  Reach reach(kept, region, positions);
   llvm::SmallDenseSet<Value *, 8> seen;
   Fuel fuel(limits::ClosureEffects);
   while (!pending.empty()) {

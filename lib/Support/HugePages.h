@@ -2,8 +2,6 @@
 #ifndef ANF_LIB_SUPPORT_HUGEPAGES_H
 #define ANF_LIB_SUPPORT_HUGEPAGES_H
 
-#include "llvm/Support/MemAlloc.h"
-
 #include <cstddef>
 #include <memory>
 #include <sys/mman.h>
@@ -19,26 +17,16 @@ inline void askForHugePages(void *block, size_t size) {
     madvise(block, size / HugePage * HugePage, MADV_HUGEPAGE);
 }
 
-/// Asks for huge pages for large blocks. With small pages, faulting in the nodes of a large model
-/// costs more than reading them.
+/// A large block is mapped by itself, on huge pages. With small ones, faulting in the nodes of a
+/// large model costs more than reading them, and on the heap its alignment would leave gaps.
+void *allocateLarge(size_t size);
+void deallocateLarge(void *block, size_t size);
+
 template <typename T> struct LargeAllocator {
   using value_type = T;
-  T *allocate(size_t count) {
-    size_t size = count * sizeof(T);
-    void *block = llvm::allocate_buffer(size, alignmentFor(size));
-    if (size >= HugePage)
-      madvise(block, size, MADV_HUGEPAGE);
-    return static_cast<T *>(block);
-  }
-  void deallocate(T *block, size_t count) {
-    llvm::deallocate_buffer(block, count * sizeof(T), alignmentFor(count * sizeof(T)));
-  }
+  T *allocate(size_t count) { return static_cast<T *>(allocateLarge(count * sizeof(T))); }
+  void deallocate(T *block, size_t count) { deallocateLarge(block, count * sizeof(T)); }
   bool operator==(const LargeAllocator &) const = default;
-
-private:
-  static size_t alignmentFor(size_t size) {
-    return size >= HugePage ? HugePage : alignof(std::max_align_t);
-  }
 };
 
 /// For a table with an entry for each node.

@@ -9,6 +9,7 @@
 #include <map>
 #include <mutex>
 
+#include "PageWindow.h"
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -283,6 +284,12 @@ void releasePages(StringRef bytes) {
   std::lock_guard lock(mappedFiles().mutex);
   if (const MappedFile *file = mappedFiles().holding(bytes))
     file->release(bytes);
+}
+
+void releaseMappedFiles() {
+  std::lock_guard lock(mappedFiles().mutex);
+  for (const MappedFile *file : llvm::make_second_range(mappedFiles().byStart))
+    file->release(file->getBuffer());
 }
 
 void PageTrail::passed(StringRef bytes) {

@@ -14,6 +14,8 @@
 
 #include "ClosedPipe.h"
 #include "Host.h"
+#include "HugePages.h"
+#include <sys/resource.h>
 #include <unistd.h>
 
 namespace anf {
@@ -72,12 +74,33 @@ static void installSignalHandlers(StringRef argv0) {
     std::signal(signal, SIG_IGN);
 }
 
+/// Faulting in small pages is a third of a short run. glibc asks for huge ones only if the
+/// environment says so, so this grows the heap at once, and marks it. It costs only address space.
+static void putHeapOnHugePages() {
+  constexpr size_t size = size_t{2} << 30;
+  // A small model stays below this, and does not pay for a huge page.
+  constexpr size_t smallPart = size_t{1} << 20;
+  constexpr int usualMostMappings = 65536;
+  for (auto resource : {RLIMIT_AS, RLIMIT_DATA})
+    if (rlimit limit{}; getrlimit(resource, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY)
+      return;
+  if (LLVM_ADDRESS_SANITIZER_BUILD || mallopt(M_ARENA_MAX, 1) == 0)
+    return;
+  keepFreedMemory();
+  if (auto *block = static_cast<char *>(std::malloc(size))) {
+    askForHugePages(block + smallPart, size - smallPart);
+    std::free(block);
+  }
+  mallopt(M_MMAP_MAX, usualMostMappings);
+}
+
 bool parseCommandLine(int argc, const char *const *argv, StringRef overview, int failureCode) {
   FailureCode = failureCode;
   nameTool(argv[0]);
   takeSignalsFromHost();
   installSignalHandlers(argv[0]);
   installMemoryHandlers();
+  putHeapOnHugePages();
   // LLVM's own options are those with no category of their own.
   for (auto &entry : llvm::cl::getRegisteredOptions())
     if (entry.second->Categories.front() == &llvm::cl::getGeneralCategory())

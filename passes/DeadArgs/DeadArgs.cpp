@@ -10,6 +10,7 @@
 #include "anf/Rewrite/Dependencies.h"
 #include "anf/Rewrite/Signature.h"
 
+#include "anf/Rewrite/Focus.h"
 #include "llvm/ADT/BitVector.h"
 
 namespace anf {
@@ -245,7 +246,7 @@ static bool mayHaveDeadArguments(Rewriter &rewriter) {
 
 bool removeDeadArguments(Rewriter &rewriter) {
   if (rewriter.module().numGraphs() == 1 || !rewriter.mayRewrite() ||
-      !mayHaveDeadArguments(rewriter))
+      !Focus::of(rewriter.analyses()).coversFunctions() || !mayHaveDeadArguments(rewriter))
     return false;
   ArgumentLiveness liveness(rewriter);
   std::vector<SignatureChange> changes = liveness.findChanges();

@@ -55,8 +55,11 @@ Outcome mergeNestedTests(const ChoiceView &outer, const Decisions &decisions, Re
 }
 
 bool takeKnownArms(Rewriter &rewriter, Inliner &inliner) {
-  const Decisions decisions(rewriter.module(), rewriter.analyses());
+  // Made when the first choice is offered, and so before any edit.
+  std::optional<Decisions> found;
   auto decide = [&](CNode &node) {
+    const Decisions &decisions =
+        found ? *found : found.emplace(rewriter.module(), rewriter.analyses());
     auto choice = ChoiceView::match(&node);
     if (!choice)
       return rewriter.decline(node, "its arms cannot be seen");

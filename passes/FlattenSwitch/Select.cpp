@@ -1,4 +1,5 @@
 // Switch(c, @t, @f)(x)           =>  Select(c, t(x), f(x))
+// likewise, if both arms end in a call of @next  =>  @next(Select(c, what t passes, what f passes))
 // switch_layer(i, (@a, @b))(x)   =>  Select(i mod 2 == 0, a(x), b(x))
 #include "Speculation.h"
 #include "anf/Analysis/Callees.h"
@@ -102,6 +103,102 @@ static SmallVector<Value *, 1> buildConditions(const ChoiceView &choice, Builder
   return conditions;
 }
 
+/// The call of a graph that gives the arm's result; null if there is none.
+static CNode *tailCallOf(const Resolution &arm) {
+  auto *graph = cast<Graph>(arm.target);
+  auto *call = dyn_cast<CNode>(graph->output());
+  return call && call->graph() == graph && call->hasOneUse() && isa<Graph>(call->callee())
+             ? call
+             : nullptr;
+}
+
+/// The graph that each arm either is or ends by calling; null if there is none.
+static Graph *findJoin(ArrayRef<Resolution> arms) {
+  for (const Resolution &candidate : arms.take_front(2)) {
+    CNode *tail = tailCallOf(candidate);
+    auto *join = tail ? cast<Graph>(tail->callee()) : nullptr;
+    auto reaches = [&](const Resolution &arm) {
+      CNode *own = tailCallOf(arm);
+      return arm.target == join ||
+             (own && own->callee() == join && own->numArgs() == join->numParameters());
+    };
+    if (join && llvm::all_of(arms, reaches))
+      return join;
+  }
+  return nullptr;
+}
+
+/// What the arm passes to `join`, with the arm's own arguments in the place of its parameters.
+static SmallVector<Value *> passedOn(const Resolution &arm, Graph &join) {
+  if (arm.target == &join)
+    return {arm.boundArgs.begin(), arm.boundArgs.end()};
+  SmallVector<Value *> passed = tailCallOf(arm)->args().vector();
+  for (Value *&value : passed)
+    if (auto *parameter = dyn_cast<Parameter>(value); parameter && parameter->graph() == arm.target)
+      value = arm.boundArgs[parameter->index()];
+  return passed;
+}
+
+/// The positions at which the arms pass different values to `join`.
+static SmallVector<unsigned> findDifferences(ArrayRef<Resolution> arms, Graph &join) {
+  SmallVector<SmallVector<Value *>, 2> passed;
+  for (const Resolution &arm : arms)
+    passed.push_back(passedOn(arm, join));
+  SmallVector<unsigned> positions;
+  for (unsigned position = 0; position < join.numParameters(); ++position) {
+    Value *first = passed.front()[position];
+    if (first->graph() == arms.front().target ||
+        llvm::any_of(passed, [&](ArrayRef<Value *> values) { return values[position] != first; }))
+      positions.push_back(position);
+  }
+  return positions;
+}
+
+static const char *whyNotRun(const Resolution &arm, Graph *join, ArrayRef<unsigned> differences,
+                             Speculation &speculation) {
+  auto *graph = cast<Graph>(arm.target);
+  if (!join)
+    return speculation.addArm(*graph, arm.boundArgs);
+  SmallVector<Value *> passed = passedOn(arm, *join);
+  SmallVector<Value *> results(
+      llvm::map_range(differences, [&](unsigned position) { return passed[position]; }));
+  return speculation.addArmUpTo(graph == join ? nullptr : graph, tailCallOf(arm), arm.boundArgs,
+                                results);
+}
+
+static Value *selectAmong(ArrayRef<Value *> results, ArrayRef<Value *> conditions, const Type &type,
+                          Builder &builder) {
+  Value *result = results.back();
+  for (size_t arm = conditions.size(); arm-- > 0;)
+    result = Selector(conditions[arm], builder).select(results[arm], result, type);
+  return result;
+}
+
+/// Makes `call` the one call of `join`.
+static void selectArguments(CNode &call, const ChoiceView &choice, ArrayRef<Resolution> arms,
+                            Graph &join, ArrayRef<unsigned> differences, ArrayRef<Type> types,
+                            Rewriter &rewriter) {
+  SmallVector<SmallVector<Value *>, 2> passed;
+  for (const Resolution &arm : arms) {
+    if (arm.target == &join) {
+      passed.push_back(passedOn(arm, join));
+      continue;
+    }
+    auto *tail = cast<CNode>(copyBody(rewriter, *cast<Graph>(arm.target), arm.boundArgs).output);
+    passed.push_back(tail->args().vector());
+    tail->erase();
+  }
+  SmallVector<Value *, 1> conditions = buildConditions(choice, rewriter);
+  SmallVector<Value *> args = passed.front();
+  for (size_t index = 0; index < differences.size(); ++index) {
+    unsigned position = differences[index];
+    SmallVector<Value *, 2> results(
+        llvm::map_range(passed, [&](ArrayRef<Value *> values) { return values[position]; }));
+    args[position] = selectAmong(results, conditions, types[index], rewriter);
+  }
+  rewriter.retarget(call, &join, args);
+}
+
 Outcome selectAmongArms(CNode &call, const SelectOptions &options, Rewriter &rewriter) {
   Resolution callee = resolve(call.callee());
   auto choice = ChoiceView::match(callee.target);
@@ -118,24 +215,28 @@ Outcome selectAmongArms(CNode &call, const SelectOptions &options, Rewriter &rew
     auto *graph = dyn_cast<Graph>(arm.target);
     if (!graph || graph->numParameters() != arm.boundArgs.size())
       return rewriter.decline(call, "an arm is not a known graph");
-    if (const char *reason = speculation.addArm(*graph, arm.boundArgs))
-      return rewriter.decline(call, reason);
   }
+  Graph *join = findJoin(arms);
+  SmallVector<unsigned> differences = join ? findDifferences(arms, *join) : SmallVector<unsigned>();
+  for (const Resolution &arm : arms)
+    if (const char *reason = whyNotRun(arm, join, differences, speculation))
+      return rewriter.decline(call, reason);
   if (const char *reason = whyNotSelectBy(*choice, options))
     return rewriter.decline(call, reason);
-  if (written.mayBeWritten(&call) || written.mayBeWritten(choice->selector()))
+  if ((!join && written.mayBeWritten(&call)) || written.mayBeWritten(choice->selector()))
     return rewriter.decline(call, "the condition or the result may be written in place");
 
   rewriter.insertBefore(call);
+  if (join) {
+    selectArguments(call, *choice, arms, *join, differences, speculation.resultType().elements(),
+                    rewriter);
+    return Outcome::changed("branches turned into Select");
+  }
   SmallVector<Value *, 2> results;
   for (Resolution &arm : arms)
     results.push_back(copyBody(rewriter, *cast<Graph>(arm.target), arm.boundArgs).output);
   SmallVector<Value *, 1> conditions = buildConditions(*choice, rewriter);
-  Value *result = results.back();
-  for (size_t arm = conditions.size(); arm-- > 0;)
-    result =
-        Selector(conditions[arm], rewriter).select(results[arm], result, speculation.resultType());
-  rewriter.replace(call, result);
+  rewriter.replace(call, selectAmong(results, conditions, speculation.resultType(), rewriter));
   return Outcome::changed("branches turned into Select");
 }
 

@@ -101,19 +101,19 @@ Type Speculation::selectableType(Value *value, const Type &recorded, bool charge
   return isList ? Type::list(elements) : Type::tuple(elements);
 }
 
-const char *Speculation::addArm(Graph &graph, ArrayRef<Value *> args) {
+const char *Speculation::addBody(Graph &graph, const CNode *tail, ArrayRef<Value *> args) {
   if (inlinePolicy(graph) >= InlinePolicy::KeepCalls)
     return "an arm's flags ask that calls be kept";
-  if (graph.numNodes() > CostLeft)
+  if (graph.numNodes() > CostLeft + (tail ? 1 : 0))
     return ArmsTooCostly;
-  if (!llvm::all_of(graph.nodes(), std::mem_fn(&CNode::primitive)))
+  if (!llvm::all_of(graph.nodes(), [&](CNode &node) { return node.primitive() || &node == tail; }))
     return "an arm holds a call";
   for (CNode &node : graph.nodes())
-    if (const char *reason = addNode(node))
+    if (const char *reason = &node == tail ? nullptr : addNode(node))
       return reason;
   if (!hasFiniteSlopes(graph, args, MayGuardNonFinite))
     return "an arm's gradient may not be finite where it is not taken";
-  if (Written.mayBeWritten(graph.output()))
+  if (!tail && Written.mayBeWritten(graph.output()))
     return "an arm's result may be written in place";
   // The condition may be all that makes an argument fit the shape that the arm records.
   for (Parameter *parameter : graph.parameters())
@@ -121,8 +121,30 @@ const char *Speculation::addArm(Graph &graph, ArrayRef<Value *> args) {
         parameter->type().withoutRefKey() != args[parameter->index()]->type().withoutRefKey())
       return "an argument is not known to have the type that its arm expects";
 
+  return nullptr;
+}
+
+const char *Speculation::addArm(Graph &graph, ArrayRef<Value *> args) {
+  if (const char *reason = addBody(graph, nullptr, args))
+    return reason;
   // Each arm but the first needs a Select for each tensor.
-  Type result = selectableType(graph.output(), graph.output()->type(), Result.isKnown());
+  return addResult(selectableType(graph.output(), graph.output()->type(), Result.isKnown()));
+}
+
+const char *Speculation::addArmUpTo(Graph *graph, const CNode *tail, ArrayRef<Value *> args,
+                                    ArrayRef<Value *> results) {
+  if (const char *reason = graph ? addBody(*graph, tail, args) : nullptr)
+    return reason;
+  std::vector<Type> types;
+  for (Value *result : results) {
+    if (Written.mayBeWritten(result) || result->type().refKey())
+      return "an arm passes on a weight, or a value that may be written in place";
+    types.push_back(selectableType(result, result->type(), Result.isKnown()));
+  }
+  return addResult(llvm::all_of(types, std::mem_fn(&Type::isKnown)) ? Type::tuple(types) : Type());
+}
+
+const char *Speculation::addResult(const Type &result) {
   if (IsTooCostly)
     return ArmsTooCostly;
   if (!result.isKnown() || (Result.isKnown() && result != Result))

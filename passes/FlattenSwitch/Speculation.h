@@ -14,10 +14,16 @@ public:
 
   /// Why the graph cannot be run on `args` whatever the choice; null if it can.
   const char *addArm(Graph &graph, ArrayRef<Value *> args);
+  /// Likewise for all of the graph but `tail`, a call that gives its result. Select is to pick
+  /// among `results`. The graph is null for an arm that has no code of its own.
+  const char *addArmUpTo(Graph *graph, const CNode *tail, ArrayRef<Value *> args,
+                         ArrayRef<Value *> results);
   /// What every arm gives: a tensor of static shape, or sequences of them.
   const Type &resultType() const { return Result; }
 
 private:
+  const char *addBody(Graph &graph, const CNode *tail, ArrayRef<Value *> args);
+  const char *addResult(const Type &result);
   const char *addNode(CNode &node);
   Type selectableType(Value *value, const Type &recorded, bool charges);
   void charge(uint64_t work);

@@ -4,48 +4,97 @@
 #include "anf/Ops/Elements.h"
 #include "anf/Support/MappedFile.h"
 
+#include <bit>
 #include <cmath>
+#include <cstring>
 
 namespace anf::folding {
 
-static Error checkRange(const Tensor &tensor) {
-  bool isFinite =
-      llvm::all_of(readDoubles(tensor), [](double value) { return std::isfinite(value); });
+static Error checkFinite(bool isFinite) {
   return isFinite ? Error::success() : makeError("the folded weights would not be finite");
+}
+
+static Error checkRange(const Tensor &tensor) {
+  return checkFinite(
+      llvm::all_of(readDoubles(tensor), [](double value) { return std::isfinite(value); }));
+}
+
+namespace {
+
+constexpr int64_t PieceLength = 1 << 12;
+/// One for each tap of a piece.
+using Factors = std::array<double, PieceLength>;
+
+/// The largest magnitudes among the taps of a filter.
+struct Largest {
+  double before = 0;
+  double after = 0;
+};
+
+} // namespace
+
+static Error appendScaled(const Tensor &taps, const Factors &factors, Largest &largest,
+                          std::string &bytes) {
+  std::vector<double> values = readDoubles(taps);
+  for (size_t index = 0; index < values.size(); ++index) {
+    largest.before = std::max(largest.before, std::abs(values[index]));
+    largest.after = std::max(largest.after, std::abs(values[index] *= factors[index]));
+  }
+  Tensor scaled = tensorOfDoubles(taps.dtype(), taps.shape(), values);
+  bytes += scaled.bytes();
+  return checkRange(scaled);
+}
+
+/// The same for f32, in a loop of a fixed length, which the compiler vectorises.
+static Error appendScaledFloats(const Tensor &taps, const Factors &factors, Largest &largest,
+                                std::string &bytes) {
+  std::array<float, PieceLength> values{};
+  std::memcpy(values.data(), taps.bytes().data(), taps.bytes().size());
+  // Magnitudes have the order of their bits, in which NaN comes last.
+  auto magnitude = [](float value) { return std::bit_cast<int32_t>(value) & INT32_MAX; };
+  int32_t before = 0, after = 0;
+  for (size_t index = 0; index < values.size(); ++index) {
+    before = std::max(before, magnitude(values[index]));
+    values[index] = static_cast<float>(values[index] * factors[index]);
+    after = std::max(after, magnitude(values[index]));
+  }
+  // Taps that all became zero must not pass for taps that were.
+  if (after == 0)
+    return appendScaled(taps, factors, largest, bytes);
+  bytes.append(reinterpret_cast<const char *>(values.data()), taps.bytes().size());
+  largest.before = std::max<double>(largest.before, std::bit_cast<float>(before));
+  largest.after = std::max<double>(largest.after, std::bit_cast<float>(after));
+  return checkFinite(std::isfinite(std::bit_cast<float>(after)));
 }
 
 /// A piece at a time, since doubles take more room than the filter does.
 static Expected<Tensor> scaleFilter(const Plan &plan) {
-  constexpr int64_t pieceLength = 1 << 14;
   const Tensor &filter = plan.filter.data;
   ArrayRef<int64_t> shape = filter.shape();
   int64_t width = dtypeSize(filter.dtype()), total = filter.numElements();
   int64_t inner = *countElements(shape.drop_front(plan.layer.filterAxis + 1));
   int64_t length = shape[plan.layer.filterAxis], perGroup = total / plan.layer.groups;
-
+  auto append = filter.dtype() == DType::F32 ? appendScaledFloats : appendScaled;
   std::string bytes;
   bytes.reserve(filter.bytes().size());
-  double largestBefore = 0, largestAfter = 0;
+  Factors factors;
+  Largest largest;
   PageTrail trail;
-  for (int64_t start = 0; start < total; start += pieceLength) {
-    int64_t count = std::min(pieceLength, total - start);
-    StringRef piece = filter.bytes().substr(start * width, count * width);
-    std::vector<double> taps = readDoubles(Tensor(filter.dtype(), count, piece, nullptr));
-    for (int64_t index = start; index < start + count;) {
-      double factor = plan.effect.scale[index / perGroup * length + index / inner % length];
-      for (int64_t end = std::min((index / inner + 1) * inner, start + count); index < end;
-           ++index) {
-        largestBefore = std::max(largestBefore, std::abs(taps[index - start]));
-        largestAfter = std::max(largestAfter, std::abs(taps[index - start] *= factor));
-      }
+  for (int64_t start = 0; start < total; start += PieceLength) {
+    int64_t end = std::min(start + PieceLength, total);
+    for (int64_t index = start; index < end;) {
+      int64_t next = std::min((index / inner + 1) * inner, end);
+      std::fill_n(&factors[index - start], next - index,
+                  plan.effect.scale[index / perGroup * length + index / inner % length]);
+      index = next;
     }
-    Tensor scaled = tensorOfDoubles(filter.dtype(), count, taps);
-    ANF_CHECK(checkRange(scaled));
-    bytes += scaled.bytes();
+    std::fill(factors.begin() + (end - start), factors.end(), 0);
+    StringRef piece = filter.bytes().slice(start * width, end * width);
+    ANF_CHECK(append(Tensor(filter.dtype(), end - start, piece, nullptr), factors, largest, bytes));
     trail.passed(piece);
   }
   double least = filter.dtype() == DType::F16 ? 0x1p-12 : 0x1p-100;
-  if (largestAfter > 0 && largestAfter < std::min(least, largestBefore))
+  if (largest.after > 0 && largest.after < std::min(least, largest.before))
     return makeError("the folded weights would be too small for their element type");
   return Tensor::fromBytes(filter.dtype(), shape, std::move(bytes));
 }

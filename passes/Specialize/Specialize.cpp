@@ -7,6 +7,7 @@
 #include "anf/Pass/PassRegistry.h"
 #include "anf/Passes/Steps.h"
 #include "anf/Rewrite/DeadCode.h"
+#include "anf/Rewrite/Focus.h"
 
 namespace anf {
 namespace {
@@ -40,7 +41,7 @@ struct Specialize final : Pass {
     Rewriter &rewriter = context.rewriter();
     Inliner inliner(rewriter, *budget);
     repeatOnLiveCode(rewriter, [&] {
-      if (context.module().numGraphs() == 1)
+      if (context.module().numGraphs() == 1 || !Focus::of(rewriter.analyses()).coversFunctions())
         return false;
       if (!passesConstants(context.module()))
         return makeVersions(rewriter, inliner, nullptr);

@@ -88,9 +88,10 @@ static WeightPlacement placementNamed(const std::string &name) {
 }
 
 /// Gives the warnings.
-static nb::list saveONNX(const ModuleHandle &model, const nb::bytes &encoded,
-                         const std::string &weights, int64_t opset, bool exposesState,
-                         const std::vector<std::string> &rules) {
+static nb::typed<nb::list, nb::str> saveONNX(const ModuleHandle &model, const nb::bytes &encoded,
+                                             const std::string &weights, int64_t opset,
+                                             bool exposesState,
+                                             const std::vector<std::string> &rules) {
   std::string path = pathOf(encoded);
   RuleSet lowerings;
   for (const std::string &text : rules)
@@ -237,7 +238,7 @@ NB_MODULE(_core, module) {
   // Declared operators last as long as the process.
   nb::set_leak_warnings(false);
   anf::leaveSignalsToHost();
-  module.attr("__version__") = ANF_VERSION;
+  module.attr("VERSION") = ANF_VERSION;
   bindErrors(module);
   bindTypes(module);
   bindValues(module);

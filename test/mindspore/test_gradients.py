@@ -27,8 +27,8 @@ NAMES = [
     for name, network in NETWORKS.items()
     if network.deterministic and name not in STORES and any(map(is_float, network.cases[0]))
 ]
-# MindSpore hangs on a loop of closures, and cannot run the second even unmodified.
-RUNNABLE = [name for name in NAMES if name not in {"print_in_loop", "dynamic_loop"}]
+# MindSpore cannot run that one even unmodified.
+RUNNABLE = [name for name in NAMES if name != "dynamic_loop"]
 # MindSpore takes seconds to compile each, so one of each kind. ANF_ALL_GRADIENTS asks for all.
 SAMPLE = ["mlp", "conv_net", "if_else", "switch_layer_weights", "while_loop"]
 

@@ -91,7 +91,8 @@ public:
   explicit CheckEachPass(Trial &trial) : TheTrial(trial) {}
 
   Error beforePass(const PassRun &run) override {
-    MustStayRunnable = !run.info.has(PassInfo::Lowers) && isRunnable(run.module);
+    if (!std::exchange(AwaitsRepairs, run.awaitsRepairs))
+      MustStayRunnable = !run.info.has(PassInfo::Lowers) && isRunnable(run.module);
     TheTrial.unfinishedPass = run.info.name;
     return Error::success();
   }
@@ -101,7 +102,7 @@ public:
     TheTrial.changed |= run.changed;
     if (Error error = verify(run.module, VerifyLevel::Thorough))
       return withContext("the model is invalid", std::move(error));
-    return MustStayRunnable
+    return MustStayRunnable && !run.awaitsRepairs
                ? withContext("MindSpore can no longer run it", checkRunnable(run.module))
                : Error::success();
   }
@@ -110,6 +111,7 @@ public:
 private:
   Trial &TheTrial;
   bool MustStayRunnable = false;
+  bool AwaitsRepairs = false;
 };
 
 class Checker {

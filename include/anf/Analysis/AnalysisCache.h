@@ -37,6 +37,7 @@ public:
       result.isExact = [](void *self) { return static_cast<Analysis *>(self)->isExact(); };
     if constexpr (requires { made->verify(); } && followsEdits<Analysis>())
       result.verify = [](void *self) { return static_cast<Analysis *>(self)->verify(); };
+    result.followsEdits = followsEdits<Analysis>();
     store(std::move(result));
     return *made;
   }
@@ -63,6 +64,11 @@ public:
   void clear();
   /// Likewise, but only for those that a new one would improve on.
   void clearIfStale();
+  /// Has `clearIfStale` spare those that follow edits, until the oldest has followed this many.
+  /// They stay right, but may err further on the side of caution.
+  void setSlack(uint64_t numEdits) { Slack = numEdits; }
+  /// Whether any is there only for that reason.
+  bool usesSlack() const { return UsesSlack; }
   /// Compares each analysis that follows edits with a new one. Takes time linear in the module.
   Error verify() const;
 
@@ -79,6 +85,7 @@ private:
     uint64_t revision;
     bool (*isExact)(void *) = nullptr;
     Error (*verify)(void *) = nullptr;
+    bool followsEdits = false;
   };
   template <typename Analysis> static constexpr bool followsEdits() {
     return requires { requires Analysis::FollowsEdits; };
@@ -95,6 +102,8 @@ private:
   std::vector<std::shared_ptr<void>> Replaced;
   std::map<std::type_index, std::shared_ptr<void>> Lasting;
   uint64_t SweptRevision = 0;
+  uint64_t Slack = 0;
+  bool UsesSlack = false;
 };
 
 } // namespace anf

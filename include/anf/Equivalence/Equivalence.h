@@ -21,6 +21,8 @@ struct EquivalenceOptions {
   /// If the models differ as functions of their weights, lets those that are never written count
   /// as constants. Turn it off to catch a pass that folds a weight unasked.
   bool allowFrozenWeights = true;
+  /// Counts it as a difference if only the second model has an order that MindSpore ignores.
+  bool checksOrders = true;
 };
 
 enum class Verdict : uint8_t {

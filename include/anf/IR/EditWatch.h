@@ -5,6 +5,7 @@
 #include "anf/Support/LLVM.h"
 
 #include <memory>
+#include <utility>
 #include <vector>
 
 namespace anf {
@@ -12,9 +13,11 @@ namespace anf {
 class Graph;
 class Module;
 class Use;
+class Value;
 
-/// Collects the edits that could make a cautious answer wrong. Removing a use cannot, and is not
-/// reported. An edit takes several steps, so they are queued until the watcher is next asked.
+/// Collects the edits that could make a cautious answer wrong. Removing a use cannot, and is
+/// reported only on request. An edit takes several steps, so they are queued until the watcher is
+/// next asked.
 class EditWatch {
 public:
   enum Interest : uint8_t {
@@ -26,6 +29,8 @@ public:
     Operators = 4,
     /// Every use, and every graph whose parameters change.
     Everything = 8,
+    /// Each value that loses a use.
+    Releases = 16,
   };
   struct Edits {
     /// Those that were made or changed, or have moved to another graph. Of a node that moved or got
@@ -34,6 +39,7 @@ public:
     std::vector<Graph *> signatures;
     /// A set of `Interest`s.
     unsigned interests = 0;
+    std::vector<Value *> released;
   };
 
   /// Hears of nothing.
@@ -53,6 +59,7 @@ public:
   bool hasEdits() const { return Queue && !(Queue->uses.empty() && Queue->signatures.empty()); }
   /// Hands over what is queued. Neither function may edit the module or ask for these edits again.
   void drain(function_ref<void(Use &)> onUse, function_ref<void(Graph &)> onSignature = nullptr);
+  std::vector<Value *> takeReleased() { return std::exchange(Queue->released, {}); }
 
 private:
   /// Shared with the module, so that either may end first.

@@ -132,6 +132,11 @@ private:
       report(use, hasOnlyMoved);
   }
   void report(Use &use, bool hasOnlyMoved);
+  void noteRelease(const Use &use) {
+    if (!Watches.empty() && use.get())
+      reportRelease(*use.get());
+  }
+  void reportRelease(Value &value);
   void noteSignature(Graph &graph);
   /// While it is on, a second thread makes room for new values.
   void prepareAhead(bool isOn);
@@ -159,6 +164,7 @@ inline void Use::set(Value *value) {
     value->checkNotErased();
   Module &module = Holder->module();
   ++module.Revision;
+  module.noteRelease(*this);
   unlink();
   link(value);
   module.noteUse(*this);

@@ -19,6 +19,8 @@ struct PassRun {
   std::vector<std::pair<StringRef, uint64_t>> counters = {};
   /// The caps and budgets that ended work early.
   std::vector<std::string> limits = {};
+  /// In an incremental fixpoint: `keepingRunnable`'s repairs are left to a later run.
+  bool awaitsRepairs = false;
 };
 
 struct Remark {

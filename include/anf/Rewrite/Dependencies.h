@@ -16,6 +16,13 @@ bool needsOrder(Rewriter &rewriter, Value *value);
 SmallVector<Value *, 2> neededDependencies(Rewriter &rewriter, ArrayRef<Value *> dropped,
                                            ArrayRef<Value *> kept);
 
+/// The place of each node in its graph, from 1; 0 where that is not known.
+using Positions = ValueMap<uint32_t>;
+/// Likewise, but faster on a large graph, since no search goes back past the node that it seeks.
+/// Positions that are out of date may cost a needless dependency.
+SmallVector<Value *, 2> neededDependencies(Rewriter &rewriter, ArrayRef<Value *> dropped,
+                                           ArrayRef<Value *> kept, const Positions *positions);
+
 /// An export ends a graph with `Depend(r, UpdateState(u, r))`, where `r` is a call that takes `u`.
 /// Whether the node is that Depend, or another whose wait for a call adds nothing.
 bool isIdleEpilogue(CNode &depend);

@@ -2,6 +2,7 @@
 #ifndef ANF_REWRITE_ROUNDS_H
 #define ANF_REWRITE_ROUNDS_H
 
+#include "anf/Rewrite/Pattern.h"
 #include "anf/Rewrite/Rewriter.h"
 
 namespace anf {
@@ -17,6 +18,9 @@ inline void repeatWhileChanging(Rewriter &rewriter, function_ref<bool()> sweep) 
   }
   rewriter.reachedLimit("was still changing after " + Twine(limits::Rounds.most) + " rounds");
 }
+
+/// Repeats `applyPatterns` like that. It leaves the Focus on what its last sweep changed.
+void applyPatternsWhileChanging(Rewriter &rewriter, ArrayRef<Pattern> patterns);
 
 } // namespace anf
 

@@ -187,6 +187,9 @@ void MemoryAnalysis::Solver::addUse(Use &use) {
   else if (CNode *user = use.user(); user && user->primitive() && Writers.contains(user))
     addOperator(user->operandUses().front());
 
+  if (Marks.empty())
+    return;
+
   auto crossFrom = [&](uint32_t index) {
     for (Direction direction : {Direction::Forward, Direction::Backward})
       if (direction == Direction::Forward || Marks[index].reachesWrite)
@@ -211,6 +214,11 @@ void MemoryAnalysis::Solver::addUse(Use &use) {
       if (Marks[index].port.role == position || Marks[index].port.role == Port::AnyArgument)
         crossFrom(index);
     });
+  } else if (user && !use.isCallee() && SequenceView::match(user) && !mayHoldFunction(use.get())) {
+    // Likewise, a sequence may have one for each of very many elements.
+    for (int32_t element : {Port::Whole, static_cast<int32_t>(use.operandNumber() - 1)})
+      if (std::optional<uint32_t> index = find({user, Port::Itself, element}))
+        crossFrom(*index);
   } else {
     forEachMark(other, crossFrom);
     // The index of a TupleGetItem, or the operator itself, decides what the other operands give.

@@ -52,9 +52,23 @@ const LiteralRecord *Interner::literal(StringRef attribute) {
   });
 }
 
+/// Whether the attribute is well formed, and holds only text and whole numbers. A training step has
+/// one on each node that no other has, and the parser would take most of the time of reading.
+static bool isPlainAttribute(StringRef bytes) {
+  FieldReader field(bytes);
+  while (field.next())
+    if (field.tag() != varintTag(field.number()) &&
+        field.tag() != bytesTag(AttributeProto::kNameFieldNumber) &&
+        field.tag() != bytesTag(AttributeProto::kSFieldNumber))
+      return false;
+  return !field.damage();
+}
+
 AttributeList Interner::attributes(const FieldRun &fields) {
   return intern(Lists, fields.bytes(), fields.isCopy(), [&](StringRef bytes) {
     for (FieldReader field(bytes); field.next();) {
+      if (isPlainAttribute(field.bytes()))
+        continue;
       if (!check(ScratchAttribute, field.bytes()))
         return AttributeList();
       if (Error error = checkTensors(ScratchAttribute)) {

@@ -4,6 +4,7 @@
 
 #include "Assembler.h"
 #include "Foreign.h"
+#include "Support/PageWindow.h"
 #include "WeightReader.h"
 #include "anf/IR/Verify.h"
 #include "anf/Support/Escape.h"
@@ -198,13 +199,20 @@ Error ModelReader::read() {
 
   for (StringRef bytes : PrimitiveMessages)
     ANF_CHECK(readPrimitive(bytes));
+  // A copy, or each mention of a graph would bring back the pages around its name.
   for (const GraphMessage &graph : Graphs)
-    ANF_CHECK(define(graph.name, TheModule.createGraph()));
+    ANF_CHECK(define(TheModule.save(graph.name), TheModule.createGraph()));
   for (const WeightMessage &message : WeightMessages) {
     Expected<Weight *> weight = Weights.read(message);
     ANF_CHECK(weight ? define((*weight)->name(), *weight) : weight.takeError());
   }
-  Relay<EntryBatch> relay([&](EntryBatch &batch) { Bodies.assemble(batch); });
+  PageWindow pages(File->getBufferSize());
+  pages.passed(File->getBufferSize());
+  Relay<EntryBatch> relay([&](EntryBatch &batch) {
+    uint64_t share = batch.entries.size() * File->getBufferSize() / NumNames;
+    Bodies.assemble(batch);
+    pages.passed(share);
+  });
   scanGraphs(Graphs, Names, relay);
   return Weights.withOldSplitHint(Bodies.takeError());
 }

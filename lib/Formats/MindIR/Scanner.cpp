@@ -61,7 +61,7 @@ void Scanner::addRest(StringRef field) {
 void Scanner::end(const char *damage) {
   // Names are resolved some entries late, by when their slots have arrived in the cache.
   constexpr size_t resolvedTogether = 32;
-  constexpr size_t batchSize = 256 * resolvedTogether;
+  constexpr size_t batchSize = 96 * resolvedTogether;
   if (damage) {
     Batch.entries.back().kind = Entry::Kind::Damage;
     Batch.entries.back().place = damage;

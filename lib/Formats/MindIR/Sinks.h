@@ -7,6 +7,7 @@
 #include "Support/Relay.h"
 #include "Wire.h"
 
+#include "Support/PageWindow.h"
 #include <cstring>
 #include <optional>
 
@@ -68,7 +69,9 @@ class StreamSink : public FieldSink<StreamSink> {
 public:
   /// `sizes` must have been given the very fields that this will be.
   StreamSink(raw_ostream &stream, const SizeSink &sizes)
-      : Stream(stream), NextSize(sizes.messageSizes().begin()), Chunks([&stream](Chunk &chunk) {
+      : Stream(stream), NextSize(sizes.messageSizes().begin()),
+        Chunks([&stream, pages = PageWindow(sizes.size())](Chunk &chunk) mutable {
+          pages.passed(chunk.size);
           stream.write(reinterpret_cast<const char *>(chunk.bytes.get()), chunk.size);
         }) {
     startChunk();

@@ -66,6 +66,16 @@ public:
 private:
   LLVM_ATTRIBUTE_NOINLINE bool nextOfAnyForm() {
     using google::protobuf::internal::WireFormatLite;
+    // A small number with a tag of one or two bytes, such as the type of an attribute.
+    const auto *at = reinterpret_cast<const uint8_t *>(Start);
+    ptrdiff_t last = at[0] < 0x80 ? 1 : 2;
+    if (End - Start > last && (at[0] & 7) == 0 && at[last - 1] < 0x80 && at[last] < 0x80) {
+      Tag = last == 1 ? at[0] : (at[0] & 0x7F) | at[1] << 7;
+      Varint = at[last];
+      Position = Start + last + 1;
+      Payload = StringRef(Position, 0);
+      return Tag >= 8;
+    }
     google::protobuf::io::CodedInputStream input(reinterpret_cast<const uint8_t *>(Start),
                                                  static_cast<int>(End - Start));
     // The stream takes a tag or a length of ten bytes, but protobuf's parser does not.

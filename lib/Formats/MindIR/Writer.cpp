@@ -353,6 +353,7 @@ Error ModelWriter::write(raw_ostream &stream) {
     return llvm::make_error<ModelTooLarge>(
         "the model would take " + Twine(size.size()) +
         " bytes, which is past protobuf's limit of 2 GiB for one file");
+  stream.reserveExtraSpace(size.size());
   StreamSink out(stream, size);
   model(out);
   if (ExternalData)

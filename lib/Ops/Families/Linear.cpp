@@ -17,12 +17,20 @@ static std::vector<T> multiplyRows(const std::vector<T> &a, const std::vector<T>
   for (auto [batchOfA, batchOfB] : llvm::zip(batchesOfA, batchesOfB)) {
     for (int64_t row = 0; row < rows; ++row) {
       const T *left = a.data() + (batchOfA * rows + row) * depth;
-      for (int64_t column = 0; column < columns; ++column) {
-        const T *right = b.data() + (batchOfB * columns + column) * depth;
-        Number total = 0;
+      // One sum waits for each of its additions, so several go side by side.
+      constexpr int64_t together = 4;
+      for (int64_t column = 0; column < columns; column += together) {
+        std::array<const T *, together> right{};
+        for (int64_t lane = 0; lane < together; ++lane)
+          right[lane] =
+              b.data() + (batchOfB * columns + std::min(column + lane, columns - 1)) * depth;
+        std::array<Number, together> totals{};
         for (int64_t index = 0; index < depth; ++index)
-          total += static_cast<Number>(left[index]) * static_cast<Number>(right[index]);
-        result.push_back(static_cast<T>(total));
+          for (int64_t lane = 0; lane < together; ++lane)
+            totals[lane] +=
+                static_cast<Number>(left[index]) * static_cast<Number>(right[lane][index]);
+        for (int64_t lane = 0; lane < std::min(together, columns - column); ++lane)
+          result.push_back(static_cast<T>(totals[lane]));
       }
     }
   }

@@ -6,6 +6,7 @@
 #include "Sweep.h"
 #include "anf/MindSpore/GraphFlags.h"
 
+#include "Silencer.h"
 #include "anf/Analysis/CallGraph.h"
 #include "anf/Analysis/LookThrough.h"
 #include "anf/Rewrite/Cloner.h"
@@ -45,13 +46,13 @@ static GraphMap<bool> findGraphsUnderBranches(const Module &module, const CallGr
 
 /// The arms of each branch that holds another or lies in another, if they are cheap to run again.
 static GraphMap<bool> findNestedArms(const Module &module, const CallGraph &calls,
-                                     EffectAnalysis &effects) {
+                                     Silencer &silencer) {
   // The most on any path of calls. A call whose value is used is run again by each caller above.
   GraphMap<unsigned> numRuns(module);
   GraphMap<bool> isUnderBranch = findGraphsUnderBranches(module, calls);
   GraphMap<bool> holdsBranch(module), isNestedArm(module);
   auto isCheap = [&](Graph *arm) {
-    return onlyReads(effects.ofGraph(*arm)) && limits::Recomputation.allows(numRuns[arm]);
+    return silencer.mayRunAgain(*arm) && limits::Recomputation.allows(numRuns[arm]);
   };
   for (Graph *graph : llvm::reverse(calls.topDown())) {
     Value *result = behindDepends(graph->output());
@@ -74,13 +75,13 @@ static GraphMap<bool> findNestedArms(const Module &module, const CallGraph &call
 /// MindSpore cannot run a recursion that returns closures, and often fails on a closure from one
 /// branch that holds that from another. The backward sweep does not need the value of a tail call,
 /// so computing a loop or a series of branches again costs one more run.
-static void planRecomputing(Plan &plan, Module &module, EffectAnalysis &effects) {
+static void planRecomputing(Plan &plan, Module &module, Silencer &silencer) {
   if (plan.activity.differentiatesClosures() || plan.activity.written().any())
     return;
   CallGraph calls(module);
-  GraphMap<bool> isNestedArm = findNestedArms(module, calls, effects), isInside(module);
+  GraphMap<bool> isNestedArm = findNestedArms(module, calls, silencer), isInside(module);
   for (Graph *graph : calls.topDown()) {
-    bool isPureLoop = calls.isRecursive(graph) && onlyReads(effects.ofGraph(*graph));
+    bool isPureLoop = calls.isRecursive(graph) && silencer.mayRunAgain(*graph);
     if (!isInside[graph] && !isPureLoop && !isNestedArm[graph])
       continue;
     graph->forEachUse([&](Use &use) {
@@ -175,6 +176,29 @@ static Error differentiateMain(Plan &plan, Graph &main, const GradientOptions &o
   return Error::success();
 }
 
+static void warnOfClosureLoops(Rewriter &rewriter, const Plan &plan, ArrayRef<Graph *> loops) {
+  const auto *loop = llvm::find_if(loops, [&](Graph *graph) {
+    return !plan.recomputing.lookup(graph) &&
+           plan.activity.isDifferentiated(plan.activity.interfaceOf(graph));
+  });
+  if (loop != loops.end())
+    rewriter.reachedLimit("cannot run the loop through " + describe(**loop) +
+                          " again, and so keeps a closure for each trip; anf-run takes that, but "
+                          "MindSpore hangs on it");
+}
+
+/// Formulas type what they build, so inference would have nothing to add to such a model.
+static bool isOneStaticGraph(const Module &module) {
+  auto isStatic = [](const Type &type) { return type.hasStaticShape() || type.isMonad(); };
+  return module.numGraphs() == 1 && llvm::all_of(module.main().nodes(), [&](const CNode &node) {
+           if (!node.typeRecord())
+             return false;
+           const Type &type = node.typeRecord()->get();
+           return isStatic(type) || (type.isSequence() && !type.hasDynamicLength() &&
+                                     llvm::all_of(type.elements(), isStatic));
+         });
+}
+
 static void closeGraphs(Rewriter &rewriter) {
   liftCaptures(rewriter, [](Graph &) { return true; });
 }
@@ -202,13 +226,23 @@ static Error transform(Rewriter &rewriter, Rewriter &counters, const GradientOpt
   bool hasEffects = !onlyReads(effects.ofGraph(main));
   std::vector<Graph *> graphs;
   llvm::append_range(graphs, llvm::make_pointer_range(module.graphs()));
+  CallGraph calls(module);
+  std::vector<Graph *> loops;
+  llvm::copy_if(graphs, std::back_inserter(loops),
+                [&](Graph *graph) { return calls.isRecursive(graph); });
   bundles.createArithmetic();
   Plan plan{activity, bundles, GraphMap<Graph *>(module)};
+  Silencer silencer(rewriter, effects);
   if (options.recomputesLoops)
-    planRecomputing(plan, module, effects);
+    planRecomputing(plan, module, silencer);
   for (Graph *graph : graphs)
     ANF_CHECK(graph->isMain() ? differentiateMain(plan, main, options, hasEffects)
                               : differentiateGraph(counters, plan, *graph));
+  for (Graph *graph : graphs)
+    if (Graph *backward = plan.recomputing.lookup(graph))
+      silencer.silence(*backward);
+  if (options.recomputesLoops)
+    warnOfClosureLoops(counters, plan, loops);
   closeGraphs(rewriter);
   // Inference would write out the elements of a bundle wherever it passes.
   if (!bundles.empty()) {
@@ -216,7 +250,8 @@ static Error transform(Rewriter &rewriter, Rewriter &counters, const GradientOpt
     return Error::success();
   }
   // Inference cannot tell the adjoints of different closures apart, and would see mismatches.
-  return activity.differentiatesClosures() ? Error::success() : inferShapes(rewriter);
+  return activity.differentiatesClosures() || isOneStaticGraph(module) ? Error::success()
+                                                                       : inferShapes(rewriter);
 }
 
 } // namespace gradient

@@ -1,5 +1,6 @@
 #include "KeepingRunnable.h"
 
+#include "MindSpore/Hazards.h"
 #include "ThinWaits.h"
 #include "anf/Analysis/MemoryAnalysis.h"
 #include "anf/MindSpore/GraphFlags.h"
@@ -36,8 +37,11 @@ RunnableKeeper::RunnableKeeper(Rewriter &rewriter)
   Module &module = rewriter.module();
   if (mayOrderEffects(module)) {
     Watch.start(module, EditWatch::Everything);
+    // Whether they are written takes an analysis, and matters only for one that is no longer
+    // shared.
     if (module.numGraphs() > 1)
-      SharedInputs = findSharedInputs(rewriter);
+      llvm::copy_if(module.main().parameters(), std::back_inserter(SharedInputs),
+                    [](Parameter *input) { return mindspore::isSharedWithCaller(*input); });
   }
   Revision = module.revision();
 }
@@ -49,7 +53,8 @@ void RunnableKeeper::mend() {
     return;
   if (Watch.isStarted()) {
     for (Parameter *input : SharedInputs)
-      if (!input->isErased())
+      if (!input->isErased() && input->hasUses() && !mindspore::isSharedWithCaller(*input) &&
+          TheRewriter.analysis<MemoryAnalysis>().mayReachWrite(input))
         shareWithCaller(TheRewriter, *input);
     SmallVector<Graph *> edited = takeEditedGraphs(Watch);
     Watch.setInterests(0);

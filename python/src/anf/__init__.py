@@ -6,6 +6,7 @@ model.optimize("-O", check=True).save("out.mindir")
 
 from pathlib import Path
 
+from ._core import VERSION as __version__
 from ._core import (
     Constant,
     EditError,
@@ -20,7 +21,6 @@ from ._core import (
     Type,
     Value,
     Weight,
-    __version__,
 )
 from ._model import Model, diff, from_cell, load, parse
 from ._operators import Operator, operator

@@ -85,7 +85,8 @@ ANF_PLUGIN(registry) {
   registry.add<Describe>("describe", "Say how many nodes there are");
   registry.addRewrite("use-identical", "Rename Identity", "Identity", useIdentical);
   registry.addOperator({.name = "Identical", .numInputs = 1, .kernel = runIdentical});
-  llvm::cantFail(onnx::registerOperator("Identical", {"Same", "org.example", 1}));
+  // A second copy of the plugin fails here, and the registry reports that by itself.
+  llvm::consumeError(onnx::registerOperator("Identical", {"Same", "org.example", 1}));
 
   const char *variable = std::getenv("MISTAKE");
   auto [kind, name] = StringRef(variable ? variable : "").split(':');
