@@ -114,6 +114,8 @@ def parse_options() -> argparse.Namespace:
             parser.error(f"{unknown[0]!r} is not one of {', '.join(known)}")
     if len(options.sizes) < 2 or min(options.nodes, *options.sizes) < 100:
         parser.error("--sizes needs at least two sizes, and no size may be below 100")
+    if min(options.timeout, options.memory, options.repeats) <= 0:
+        parser.error("--timeout, --memory and --repeats must be above 0")
     if options.model and "models" not in options.sections:
         options.sections.append("models")
     options.sections = options.sections or [name for name in SECTIONS if name not in LONG_SECTIONS]

@@ -30,7 +30,8 @@ def real(bench: Bench) -> None:
                 bench.record(target, result.over(peer))
         rows.append(row)
     header = ["export", "nodes", "file", "libprotobuf", "main job", "ratio", "-O", "ratio"]
-    print_table("Real exports", header, rows)
+    if rows:
+        print_table("Real exports", header, rows)
 
 
 def _zoo(bench: Bench, peers: list[str], names: list[str]) -> dict[str, Path]:

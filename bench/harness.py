@@ -140,6 +140,9 @@ class Stopwatch:
         start = time.perf_counter()
         printed = run(contender.command, self.caps, prefix)
         elapsed = time.perf_counter() - start
+        # A short run may end between two looks at it.
+        if elapsed > self.caps.seconds:
+            raise PastCap(f"past the cap of {self.caps.seconds:g} s")
         seconds = contender.own_time(printed) if contender.own_time else elapsed
         result.seconds = min(result.seconds, seconds)
         return elapsed
@@ -152,7 +155,9 @@ class Stopwatch:
         peak = self.scratch / "peak"
         for contender, result in zip(contenders, results, strict=True):
             try:
-                spent.append(self._once(contender, result, ["time", "-f", "%M", "-o", peak]))
+                elapsed = self._once(contender, result, ["time", "-f", "%M", "-o", peak])
+                if 1024 * int(peak.read_text()) > self.caps.peak_bytes:
+                    raise PastCap(f"past the cap of {format_bytes(self.caps.peak_bytes)}")
             except Failure as failure:
                 if not contender.may_fail and not isinstance(failure, PastCap):
                     raise
@@ -161,6 +166,7 @@ class Stopwatch:
                 result.finished = False
                 spent.append(math.inf)
                 continue
+            spent.append(elapsed)
             result.peak_bytes = 1024 * int(peak.read_text())
             result.work = contender.check()
         turn = 1

@@ -62,7 +62,8 @@ class Bench:
 
     def print_targets(self) -> None:
         rows = [[each.work, f"{each.most:g}", self.figures.get(each, "not run")] for each in Target]
-        print_table("Targets", ["work", "at most", "this run"], rows)
+        title = "Targets, which are meant for the default sizes and shapes"
+        print_table(title, ["work", "at most", "this run"], rows)
 
     def prepared(self, path: Path) -> Path | None:
         """Something in the cache, if prepare.py has made it."""

@@ -5,6 +5,7 @@
 #include "anf/Analysis/MemoryAnalysis.h"
 #include "anf/IR/Layout.h"
 
+#include "anf/Analysis/CallGraph.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/SmallPtrSet.h"
 
@@ -294,7 +295,11 @@ Error EffectAnalysis::verify() {
   auto misses = [](Entry entry, auto findAnew) {
     return entry.isSet && (entry.effects | findAnew()) != entry.effects;
   };
+  CallGraph calls(TheModule);
   for (Graph &graph : TheModule.graphs()) {
+    // A new analysis assumes the worst of a dead graph.
+    if (!calls.isReachable(&graph))
+      continue;
     if (misses(OfGraphs.lookup(&graph), [&] { return fresh.ofGraph(graph); }))
       return makeError("the analysis of effects has missed one of " + describe(graph));
     for (CNode &node : graph.nodes())

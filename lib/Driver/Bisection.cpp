@@ -27,8 +27,8 @@ public:
   }
 
   Error afterPass(const PassRun &run) override {
-    if (run.changed && TheJob->manager.numRewrites() == RewritesBefore &&
-        Warned.insert(&run.info).second)
+    if (run.changed && run.info.name != RepairsName &&
+        TheJob->manager.numRewrites() == RewritesBefore && Warned.insert(&run.info).second)
       reportWarning("pass " + run.info.name +
                     " changed the model and reported no rewrite, so --opt-bisect-limit does not "
                     "count it; see Rewriter::mayRewrite");

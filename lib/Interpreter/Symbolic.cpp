@@ -355,11 +355,16 @@ static const Term *withoutNeutralOperand(const Term *term) {
   for (unsigned index = isProduct || name == "Add" ? 0 : 1; index < 2; ++index) {
     const Term *constant = term->operands[index], *other = term->operands[1 - index];
     if (!constant->literal || other->type().withoutRefKey() != term->type() ||
-        !(isInteger(dtype) || isFloat(dtype)))
+        !(isFloat(dtype) || (isInteger(dtype) && !isQuotient)))
       continue;
     std::optional<Tensor> numbers = llvm::expectedToOptional(toTensor(*constant->literal));
-    if (numbers && numbers->numElements() <= Fact::MostElements &&
-        (isInteger(numbers->dtype()) || isFloat(numbers->dtype())) &&
+    // The recorded type may be wrong, so the constant itself must show that it changes no type.
+    bool keepsDType = numbers && (constant->literal->asTensor()
+                                      ? numbers->dtype() == dtype
+                                      : isInteger(numbers->dtype()) ||
+                                            (isFloat(dtype) && isFloat(numbers->dtype())));
+    if (keepsDType && (numbers->shape().empty() || numbers->shape() == term->type().shape()) &&
+        numbers->numElements() <= Fact::MostElements &&
         llvm::all_of(readDoubles(*numbers), isNeutral))
       return other;
   }
@@ -394,10 +399,12 @@ Error Symbolic::apply(Application &application) {
   term = application.effects.has(Effects::Random) ? draw(op, key, type) : Table.get(key, type);
   if (type)
     Terms::learnType(term, *type);
+  if (const Term *same = withoutNeutralOperand(term); same != term && !mustBeKept) {
+    term = same;
+    return Error::success();
+  }
   if (mustBeKept)
     recordEffect(application, term);
-  else if (const Term *same = withoutNeutralOperand(term); same != term)
-    term = same;
   else if (term = Table.fold(term); term->kind == Term::Kind::Apply)
     Log.computed.push_back(term);
   if (!term->literal)

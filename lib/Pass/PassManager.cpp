@@ -56,7 +56,6 @@ struct PassManager::State final : RewriteObserver {
   struct Incremental {
     RunnableKeeper keeper;
     Focus::Time roundStart = 0;
-    bool isEnding = false;
   };
   Incremental *incremental = nullptr;
 };
@@ -126,10 +125,9 @@ Error PassManager::State::runGuarded(PipelineStep &step, AnalysisCache &analyses
   try {
     if (!incremental)
       return keepingRunnable(rewriter, edit);
-    ANF_CHECK(edit());
-    rewriter.sortMarkedGraphs();
-    if (incremental->isEnding)
-      incremental->keeper.mend();
+    if (step.pass)
+      return edit();
+    incremental->keeper.mend();
     return Error::success();
   } catch (const Misuse &misuse) {
     const Value *offered = rewriter.offeredNode();
@@ -142,7 +140,7 @@ Error PassManager::State::runPass(PipelineStep &step, AnalysisCache &analyses) {
   Module &module = analyses.module();
   pollInterrupt();
   PassRun run{*step.info, step.text, module};
-  run.awaitsRepairs = incremental && !incremental->isEnding;
+  run.awaitsRepairs = incremental && step.pass;
   current = &run;
   for (auto &instrumentation : instrumentations)
     ANF_CHECK(instrumentation->beforePass(run));
@@ -219,9 +217,10 @@ Error PassManager::State::runFixpoint(PipelineStep &step, AnalysisCache &analyse
     analyses.getLasting<Focus>().follow(false);
   });
   ANF_CHECK(runRounds(step, analyses));
-  // The repairs belong to some pass, so that checks and reports see them.
-  state.isEnding = true;
-  return runPass(step.body.back(), analyses);
+  // The repairs count as a pass, so that checks and reports see them.
+  static const PassInfo info{RepairsName.str(), {}, PassInfo::Trusted};
+  PipelineStep last{.info = &info, .text = step.text};
+  return runPass(last, analyses);
 }
 
 /// A pass's own budget follows the size of the model, and so would compound over the rounds.

@@ -3,6 +3,7 @@
 // switch_layer(i, (@a, @b))(x)   =>  Select(i mod 2 == 0, a(x), b(x))
 #include "Speculation.h"
 #include "anf/Analysis/Callees.h"
+#include "anf/Analysis/Captures.h"
 #include "anf/Ops/Elements.h"
 #include "anf/Ops/Options.h"
 #include "anf/Passes/Steps.h"
@@ -113,14 +114,16 @@ static CNode *tailCallOf(const Resolution &arm) {
 }
 
 /// The graph that each arm either is or ends by calling; null if there is none.
-static Graph *findJoin(ArrayRef<Resolution> arms) {
+static Graph *findJoin(ArrayRef<Resolution> arms, uint64_t maxCost) {
   for (const Resolution &candidate : arms.take_front(2)) {
     CNode *tail = tailCallOf(candidate);
     auto *join = tail ? cast<Graph>(tail->callee()) : nullptr;
     auto reaches = [&](const Resolution &arm) {
       CNode *own = tailCallOf(arm);
+      // A graph that is nested in an arm is another closure each time that the arm is copied.
       return arm.target == join ||
-             (own && own->callee() == join && own->numArgs() == join->numParameters());
+             (own && own->callee() == join && own->numArgs() == join->numParameters() &&
+              own->graph()->numNodes() - 1 <= maxCost && nestedGraphs(*own->graph()).empty());
     };
     if (join && llvm::all_of(arms, reaches))
       return join;
@@ -216,7 +219,7 @@ Outcome selectAmongArms(CNode &call, const SelectOptions &options, Rewriter &rew
     if (!graph || graph->numParameters() != arm.boundArgs.size())
       return rewriter.decline(call, "an arm is not a known graph");
   }
-  Graph *join = findJoin(arms);
+  Graph *join = findJoin(arms, options.maxCost);
   SmallVector<unsigned> differences = join ? findDifferences(arms, *join) : SmallVector<unsigned>();
   for (const Resolution &arm : arms)
     if (const char *reason = whyNotRun(arm, join, differences, speculation))

@@ -131,6 +131,10 @@ const char *Speculation::addArm(Graph &graph, ArrayRef<Value *> args) {
   return addResult(selectableType(graph.output(), graph.output()->type(), Result.isKnown()));
 }
 
+static bool holdsIntegers(const Type &type) {
+  return type.isTensor() ? isInteger(type.dtype()) : llvm::any_of(type.elements(), holdsIntegers);
+}
+
 const char *Speculation::addArmUpTo(Graph *graph, const CNode *tail, ArrayRef<Value *> args,
                                     ArrayRef<Value *> results) {
   if (const char *reason = graph ? addBody(*graph, tail, args) : nullptr)
@@ -140,6 +144,8 @@ const char *Speculation::addArmUpTo(Graph *graph, const CNode *tail, ArrayRef<Va
     if (Written.mayBeWritten(result) || result->type().refKey())
       return "an arm passes on a weight, or a value that may be written in place";
     types.push_back(selectableType(result, result->type(), Result.isKnown()));
+    if (holdsIntegers(types.back()))
+      return "the arms pass on different integers, which an operator may need as constants";
   }
   return addResult(llvm::all_of(types, std::mem_fn(&Type::isKnown)) ? Type::tuple(types) : Type());
 }

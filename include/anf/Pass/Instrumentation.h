@@ -6,6 +6,8 @@
 
 namespace anf {
 
+inline constexpr llvm::StringLiteral RepairsName = "(repairs)";
+
 /// One run of one pass.
 struct PassRun {
   const PassInfo &info;
@@ -19,7 +21,8 @@ struct PassRun {
   std::vector<std::pair<StringRef, uint64_t>> counters = {};
   /// The caps and budgets that ended work early.
   std::vector<std::string> limits = {};
-  /// In an incremental fixpoint: `keepingRunnable`'s repairs are left to a later run.
+  /// In an incremental fixpoint: `keepingRunnable`'s repairs are left to a last run, which
+  /// has the name `RepairsName`.
   bool awaitsRepairs = false;
 };
 

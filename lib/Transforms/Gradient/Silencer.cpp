@@ -1,5 +1,6 @@
 #include "Silencer.h"
 
+#include "anf/Analysis/Callees.h"
 #include "anf/Rewrite/Cloner.h"
 
 namespace anf::gradient {
@@ -12,6 +13,13 @@ static bool isRemovable(const CNode &node) {
   return node.opName() == "Print" && llvm::all_of(node.uses(), isWait);
 }
 
+/// Only such a call can be pointed at silent copies.
+static bool callsNamedGraphs(const CNode &node) {
+  SmallVector<Value *> callees;
+  return calledValue(node) && possibleCallees(calledValue(node), callees) &&
+         llvm::all_of(callees, [](Value *callee) { return isa<Graph>(callee); });
+}
+
 Silencer::Silencer(Rewriter &rewriter, EffectAnalysis &effects) : TheRewriter(rewriter) {
   constexpr Effects allowed = Effects::Reads | Effects::IO;
   SmallVector<Graph *> loud;
@@ -20,7 +28,7 @@ Silencer::Silencer(Rewriter &rewriter, EffectAnalysis &effects) : TheRewriter(re
     MayRunAgain[&graph] = (own | allowed) == allowed;
     Prints[&graph] = own.has(Effects::IO);
     auto staysLoud = [&](CNode &node) {
-      return node.primitive() && effects.ofNode(node).has(Effects::IO) && !isRemovable(node);
+      return effects.ofNode(node).has(Effects::IO) && !isRemovable(node) && !callsNamedGraphs(node);
     };
     if (Prints[&graph] && llvm::any_of(graph.nodes(), staysLoud))
       loud.push_back(&graph);
