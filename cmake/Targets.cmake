@@ -19,6 +19,13 @@ function(anf_configure_target target)
   endif()
 endfunction()
 
+# anf_make_first(library step outputs...): makes the outputs of custom commands in a target of their
+# own. Within the library, the commands and all its objects would wait for the libraries that it links.
+function(anf_make_first library step)
+  add_custom_target(${library}-${step} DEPENDS ${ARGN})
+  add_dependencies(${library} ${library}-${step})
+endfunction()
+
 # anf_add_library(Name [FOLDER path] [UNIT_PER_FOLDER] [DEPENDS targets...]): anf::Name, from every
 # source under the folder, which is Name by default. A unity build compiles it as one unit.
 function(anf_add_library name)
@@ -57,7 +64,7 @@ function(anf_add_library name)
             "-DFILES=${sources};${headers}" -P ${check}
     COMMAND ${CMAKE_COMMAND} -E touch ${name}.layers
     COMMENT "Checking what anf::${name} includes")
-  target_sources(anf${name} PRIVATE ${name}.layers)
+  anf_make_first(anf${name} layers ${name}.layers)
 endfunction()
 
 # anf_add_program(name SOURCES files... DEPENDS targets...)

@@ -27,6 +27,7 @@ target_compile_options(anfOps PRIVATE -ftree-vectorize)
 protobuf_generate_cpp(generated_source generated_header Formats/MindIR/MindIR.proto)
 target_sources(anfFormats PRIVATE ${generated_source})
 set_source_files_properties(${generated_source} PROPERTIES UNITY_GROUP MindIR)
+anf_make_first(anfFormats MindIR-schema ${generated_source})
 
 # ONNX's schema gets a namespace of ours, as its own builds do, so that a program may link both.
 find_file(ONNX_SCHEMA onnx/onnx.proto REQUIRED DOC "From Debian's libonnx-dev")
@@ -36,6 +37,7 @@ file(CONFIGURE OUTPUT ONNX.proto CONTENT "@schema@" @ONLY)
 protobuf_generate_cpp(generated_source generated_header ${CMAKE_CURRENT_BINARY_DIR}/ONNX.proto)
 target_sources(anfFormats PRIVATE ${generated_source})
 set_source_files_properties(${generated_source} PROPERTIES UNITY_GROUP ONNX)
+anf_make_first(anfFormats ONNX-schema ${generated_source})
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS Export/onnx.rules)
 file(READ Export/onnx.rules rules)

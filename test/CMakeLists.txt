@@ -7,6 +7,8 @@ find_file(ANF_LIT lit.py REQUIRED HINTS ${LLVM_TOOLS_BINARY_DIR}/../build/utils/
 set(ANF_TOOLS_DIR ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 configure_file(anf-lit.in ${ANF_TOOLS_DIR}/anf-lit @ONLY USE_SOURCE_PERMISSIONS)
 add_test(NAME lit COMMAND ${ANF_TOOLS_DIR}/anf-lit --show-unsupported ${CMAKE_CURRENT_SOURCE_DIR})
+# It is by far the longest, so it starts first.
+set_tests_properties(lit PROPERTIES COST 1000)
 
 file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp)
 get_property(libraries GLOBAL PROPERTY ANF_LIBRARIES)
