@@ -120,6 +120,12 @@ def test_paths(flags, tmp_path):
     agrees_with_anf_run(INPUTS / "paths.anf", cases, tmp_path, *flags)
 
 
+@pytest.mark.parametrize("flags", [[], ["--deploy"]], ids=["plain", "deployed"])
+def test_what_would_fail_on_a_path_not_taken(flags, tmp_path):
+    cases = [[np.int32([7, -7]), np.int32(n)] for n in (0, 1)]
+    agrees_with_anf_run(INPUTS / "untaken.anf", cases, tmp_path, *flags)
+
+
 def test_state_goes_round(tmp_path):
     model = tmp_path / "counter.anf"
     model.write_text(

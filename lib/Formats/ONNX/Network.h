@@ -69,6 +69,8 @@ struct Step {
   SmallVector<Block *, 2> blocks;
   StringRef scope;
   const Block *home = nullptr;
+  /// It needs only constants and shapes, so a runtime may compute it as it loads the model.
+  bool isFixed = false;
 };
 
 struct Network {

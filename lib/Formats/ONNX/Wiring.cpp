@@ -14,6 +14,11 @@ static bool isSmall(const Wire *wire) {
   return wire->isConstant() && wire->data->numElements() <= MostFoldedElements;
 }
 
+/// An input that is left out counts.
+static bool isFixed(const Wire *wire) {
+  return !wire || wire->data || (wire->producer && wire->producer->isFixed);
+}
+
 std::optional<Shape> Wiring::integersIn(const Wire *wire) {
   if (!isSmall(wire) || isFloat(wire->dtype))
     return std::nullopt;
@@ -59,7 +64,8 @@ Step &Wiring::newStep(StringRef type, ArrayRef<Wire *> inputs) {
   Net.steps.push_back({.type = type.str(),
                        .inputs = {inputs.begin(), inputs.end()},
                        .scope = Scope,
-                       .home = Where});
+                       .home = Where,
+                       .isFixed = type == "Shape" || llvm::all_of(inputs, isFixed)});
   Where->steps.push_back(&Net.steps.back());
   return Net.steps.back();
 }
@@ -165,7 +171,18 @@ SmallVector<Wire *> Wiring::several(StringRef type, ArrayRef<Wire *> inputs,
   return results;
 }
 
+/// onnxruntime will not load a model that divides an integer by a constant 0, even on a path that
+/// no run takes, as under `if d != 0`. There a 1 takes its place.
+Wire *Wiring::loadableDivisor(Wire *divisor) {
+  std::optional<Shape> known = integersIn(divisor);
+  if (!Where->parent || !isFixed(divisor) || (known && !llvm::is_contained(*known, 0)))
+    return divisor;
+  return op("Add", {divisor, cast(op("Equal", {divisor, number(0, divisor)}), divisor->dtype)});
+}
+
 Wire *Wiring::op(StringRef type, ArrayRef<Wire *> inputs, ArrayRef<Setting> settings) {
+  if (isAmong(type, " Div Mod ") && !isFloat(inputs[1]->dtype))
+    return several(type, {inputs[0], loadableDivisor(inputs[1])}, settings, {std::nullopt}).front();
   std::optional<DType> dtype;
   if (isAmong(type, " Equal Greater GreaterOrEqual IsInf IsNaN Less LessOrEqual "))
     dtype = DType::Bool;

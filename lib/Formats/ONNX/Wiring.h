@@ -70,6 +70,7 @@ public:
 
 private:
   DType workingType(StringRef type, DType dtype);
+  Wire *loadableDivisor(Wire *divisor);
 
   Network &Net;
   Block *Where;
