@@ -262,7 +262,11 @@ void EffectAnalysis::catchUp() {
   Watch.drain([&](Use &use) {
     if (WholeModule.isSet && (WholeModule.effects | ofUseInModule(use)) != WholeModule.effects)
       restart();
-    pending.push_back(&use);
+    // Most edits are of nodes that no answer rests on yet.
+    const CNode *node = use.user();
+    if (node && (WholeModule.isSet || Known.lookup(node).isSet ||
+                 OfGraphs.lookup(node->graph()).isSet || isPartOfCallee(use)))
+      pending.push_back(&use);
   });
   if (Openness && std::exchange(NumRestarts, Openness->numRestarts()) != NumRestarts)
     restart();

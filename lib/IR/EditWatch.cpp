@@ -42,6 +42,8 @@ void Module::report(Use &use, bool hasOnlyMoved) {
     kinds |= primitive->builtin() == Builtin::None && !hasOnlyMoved ? EditWatch::Operators : 0;
   else if (use.isCapture())
     kinds |= EditWatch::Captures;
+  if (kinds == 0)
+    return;
   for (const std::shared_ptr<EditWatch::Edits> &queue : Watches)
     if (queue->interests & kinds)
       queue->uses.push_back(&use);

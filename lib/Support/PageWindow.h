@@ -26,7 +26,7 @@ private:
   /// Below this, memory matters less than the faults.
   static constexpr uint64_t LeastTotal = uint64_t{64} << 20;
   /// A fixed number keeps the time linear, even if each window needs every page.
-  static constexpr uint64_t NumWindows = 24;
+  static constexpr uint64_t NumWindows = 48;
 
   uint64_t Total;
   uint64_t Passed = 0;
