@@ -93,7 +93,7 @@ def parse_options() -> argparse.Namespace:
     add("--flags", type=shlex.split, help="for pipeline and models, as in --flags='--cse --dce'")
     add("--weights-mib", type=int, default=1024, help="default: %(default)s")
     add("--repeats", type=int, default=3, help="runs to take the best of (default: %(default)s)")
-    add("--timeout", type=float, default=120, help="seconds for one run (default: %(default)s)")
+    add("--timeout", type=float, default=90, help="seconds for one run (default: %(default)s)")
     add(
         "--memory",
         type=float,

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Makes what compare.py finds in its cache: real exports, and a build of the release.
 
-Run it once, with a Python that has bench/zoo/requirements.txt. It takes about 20 minutes and 9 GB.
+Run it once, with a Python that has bench/zoo/requirements.txt. It takes about 15 minutes,
+and 9 GB of memory.
 """
 
 import argparse
