@@ -8,6 +8,7 @@
 #include "anf/Support/Escape.h"
 #include "anf/Support/Tool.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 
 namespace anf {

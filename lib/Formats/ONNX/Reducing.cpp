@@ -1,6 +1,8 @@
 // Forms of the operators that run along axes. Where elements tie, ONNX too takes the first.
 #include "Forms.h"
 
+#include <cmath>
+
 namespace anf::onnx {
 
 static Form reduction(StringRef type) {

@@ -3,12 +3,12 @@
 #include "anf/Transforms/Gradient.h"
 
 #include "Calls.h"
-#include "Sweep.h"
-#include "anf/MindSpore/GraphFlags.h"
-
 #include "Silencer.h"
+#include "Sweep.h"
 #include "anf/Analysis/CallGraph.h"
 #include "anf/Analysis/LookThrough.h"
+#include "anf/IR/Describe.h"
+#include "anf/MindSpore/GraphFlags.h"
 #include "anf/Rewrite/Cloner.h"
 #include "anf/Rewrite/DeadCode.h"
 #include "anf/Transforms/Types.h"
