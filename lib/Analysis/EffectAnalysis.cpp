@@ -231,13 +231,17 @@ void EffectAnalysis::restart() {
   WholeModule = {};
 }
 
+bool EffectAnalysis::hasAnswerOn(const CNode &node) const {
+  return WholeModule.isSet || Known.lookup(&node).isSet || OfGraphs.lookup(node.graph()).isSet;
+}
+
 /// Adds to the answers that rest on this use, and lists the uses that rest on those which grow.
 void EffectAnalysis::recheck(Use &use, std::vector<Use *> &pending) {
   CNode &node = *use.user();
+  if (!hasAnswerOn(node))
+    return;
   bool isKnown = Known.lookup(&node).isSet;
   bool isInKnownGraph = OfGraphs.lookup(node.graph()).isSet;
-  if (!isKnown && !isInKnownGraph && !WholeModule.isSet)
-    return;
   Value *callee = calledValue(node);
   bool mattersItself = callee ? callee == use.get() : use.isCallee() || mayReadOperands(node);
   Effects own = mattersItself ? findOfNode(node) : Effects();
@@ -263,9 +267,7 @@ void EffectAnalysis::catchUp() {
     if (WholeModule.isSet && (WholeModule.effects | ofUseInModule(use)) != WholeModule.effects)
       restart();
     // Most edits are of nodes that no answer rests on yet.
-    const CNode *node = use.user();
-    if (node && (WholeModule.isSet || Known.lookup(node).isSet ||
-                 OfGraphs.lookup(node->graph()).isSet || isPartOfCallee(use)))
+    if (use.user() && (hasAnswerOn(*use.user()) || isPartOfCallee(use)))
       pending.push_back(&use);
   });
   if (Openness && std::exchange(NumRestarts, Openness->numRestarts()) != NumRestarts)

@@ -42,6 +42,8 @@ private:
     bool isSet = false;
   };
   void catchUp();
+  /// Whether any answer so far rests on the node.
+  bool hasAnswerOn(const CNode &node) const;
   void recheck(Use &use, std::vector<Use *> &pending);
   void restart();
   Effects findOfNode(const CNode &node);
